@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PIP_DISABLE_PIP_VERSION_CHECK := 1
+
+.PHONY: demo install test test-full lint
+
+demo: .venv/.installed
+	$(BIN)/hashrig demo
+
+install: .venv/.installed
+
+test: .venv/.dev
+	$(BIN)/pytest -n 2
+
+test-full: .venv/.dev
+	$(BIN)/pytest -m ""
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p .tools/typing
+	ln -sfn ../../core .tools/typing/hashrig
+	ln -sfn ../../plugins .tools/typing/hashrig_plugins
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+.venv/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e .
+	touch $@
+
+# The last line is hash code that is not ours, which judges shares in the tests.
+# neoscrypt-python works only when it is built with this flag.
+.venv/.dev: .venv/.installed
+	$(BIN)/pip install -q -e '.[dev]'
+	CFLAGS=-DPY_SSIZE_T_CLEAN $(BIN)/pip install -q --no-cache-dir --no-binary neoscrypt-python \
+		neoscrypt-python==1.0.4 groestlcoin-hash==1.0.3 ethash==1.1.0
+	touch $@

@@ -1,0 +1,46 @@
+"""The plugin contract. A plugin imports from here and from `hashrig_plugins.common`, and nothing else."""
+
+from hashrig.algorithm.dataset import Cache, Dataset, Epoch
+from hashrig.algorithm.hooks import hookimpl
+from hashrig.algorithm.plan import (
+    WORK_GROUP,
+    Buffer,
+    DoesNotFit,
+    Launch,
+    Limits,
+    Option,
+    Plan,
+    PlanError,
+    PlanRequest,
+    Program,
+    Setup,
+)
+from hashrig.algorithm.record import Algorithm, Settings, lazy
+from hashrig.algorithm.vectors import read_vectors
+from hashrig.algorithm.work import Digest, KnownAnswer, Work, WorkFormat
+
+__all__ = [
+    "WORK_GROUP",
+    "Algorithm",
+    "Buffer",
+    "Cache",
+    "Dataset",
+    "Digest",
+    "DoesNotFit",
+    "Epoch",
+    "KnownAnswer",
+    "Launch",
+    "Limits",
+    "Option",
+    "Plan",
+    "PlanError",
+    "PlanRequest",
+    "Program",
+    "Settings",
+    "Setup",
+    "Work",
+    "WorkFormat",
+    "hookimpl",
+    "lazy",
+    "read_vectors",
+]

@@ -1,0 +1,64 @@
+"""The record that a plugin registers for each algorithm."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any
+
+from pydantic import BaseModel
+
+from hashrig.algorithm.dataset import Cache, Dataset
+from hashrig.algorithm.plan import PATH, Option, Plan, PlanRequest, Tuning
+from hashrig.algorithm.work import Digest, KnownAnswer, Work, WorkFormat
+from hashrig.text import printable, suggestion
+
+
+@dataclass(frozen=True)
+class Settings:
+    """An algorithm's own keys in the rig's YAML, under `algorithms: NAME:`."""
+
+    model: type[BaseModel]
+    apply: Callable[[Any], "Algorithm"]
+    """Given a validated `model`, returns the algorithm as configured."""
+    small: Mapping[str, str] = field(default_factory=dict)
+    """Values that make the algorithm quick on a CPU, for the demo and tests. No real pool accepts them."""
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    name: str
+    summary: str
+    planner: Callable[[PlanRequest], Plan]
+    checker: Callable[[Work, int, Cache | None], Digest]
+    """The hash on the host, sharing no code with the kernel. The cache is None without a dataset."""
+    known_answers: tuple[KnownAnswer, ...]
+    format: WorkFormat = field(default_factory=WorkFormat)
+    options: tuple[Option, ...] = ()
+    dataset: Dataset | None = None
+    period_blocks: int = 0
+    """If not 0, the kernel's source changes every this many blocks."""
+    aliases: tuple[str, ...] = ()
+    """What pools, feeds and other miners call it."""
+    confused_with: tuple[str, ...] = ()
+    settings: Settings | None = None
+
+    def period(self, work: Work) -> int:
+        return work.height // self.period_blocks if self.period_blocks else 0
+
+    def parse_tuning(self, tuning: Tuning) -> dict[str, int | str]:
+        """Check names and values against the declared options. Raises ValueError."""
+        options = {option.name: option for option in (PATH, *self.options)}
+        for name in tuning:
+            if name not in options:
+                raise ValueError(f"{self.name} has no option '{printable(name)}'; {suggestion(name, options)}")
+        return {name: options[name].parse(value) for name, value in tuning.items()}
+
+
+def lazy(name: str) -> Callable[..., Any]:
+    """The function "package.module:function", imported at its first call.
+
+    Every process imports every plugin, but only those that check hashes should pay for numba.
+    """
+    load = cache(lambda: resolve_name(name))
+    return lambda *arguments: load()(*arguments)
