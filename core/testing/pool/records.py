@@ -1,0 +1,63 @@
+"""What the pool remembers, and the ways in which it refuses."""
+
+from dataclasses import dataclass
+
+from hashrig.algorithm import Digest, Work
+
+_ERRORS = {
+    "malformed": (20, "Malformed request"),
+    "wrong-mix": (20, "Invalid mix hash"),
+    "refused": (20, "Share refused"),
+    "unknown-method": (20, "Unknown method"),
+    "internal": (20, "The pool could not hash the share"),
+    "stale": (21, "Job not found (stale)"),
+    "duplicate": (22, "Duplicate share"),
+    "low-difficulty": (23, "Low difficulty share"),
+    "unauthorized": (24, "Unauthorized worker"),
+    "not-subscribed": (25, "Not subscribed"),
+}
+
+
+class Refusal(Exception):
+    """The pool's "no" to one request. For a share, `outcome` is the key that it is counted under."""
+
+    def __init__(self, outcome: str, detail: str = "") -> None:
+        self.outcome = outcome
+        self.code, text = _ERRORS[outcome]
+        super().__init__(f"{text}: {detail}" if detail else text)
+
+
+@dataclass(frozen=True)
+class SentJob:
+    id: str
+    time: float
+    """`time.time()` when it was sent."""
+    target: int
+    clean: bool
+    epoch: int
+    height: int
+
+
+@dataclass(frozen=True)
+class AcceptedShare:
+    job: SentJob
+    time: float
+    """`time.time()` when it arrived."""
+    user: str
+    work: Work
+    nonce: int
+    digest: Digest
+
+
+@dataclass
+class Faults:
+    """Switches for testing a miner. They may be flipped at any time."""
+
+    refuse_connections: bool = False
+    """Close each new connection at once."""
+    refuse_logins: bool = False
+    silent: bool = False
+    """Stay connected, but send nothing and ignore what arrives."""
+    ignore_shares: bool = False
+    """Go on sending jobs, but answer no share."""
+    reject_shares: bool = False
