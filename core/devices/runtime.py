@@ -1,0 +1,90 @@
+"""One open device: its context, its programs and its memory."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+from typing import Self
+
+import numpy as np
+import pyopencl as cl
+
+from hashrig.algorithm.plan import Program
+from hashrig.devices import compiler
+from hashrig.devices.discovery import discover
+from hashrig.devices.info import DeviceError, DeviceInfo, OutOfMemory
+from hashrig.devices.planning import full_source
+from hashrig.text import printable
+
+PROGRAMS_IN_MEMORY = 12
+_MEMORY_ERRORS = (
+    cl.status_code.INVALID_BUFFER_SIZE,
+    cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE,
+    cl.status_code.OUT_OF_HOST_MEMORY,
+    cl.status_code.OUT_OF_RESOURCES,
+)
+
+
+@contextlib.contextmanager
+def driver_errors(doing: str, allocating: bool = False) -> Iterator[None]:
+    """Turn the driver's errors into ours, naming what was being done."""
+    try:
+        yield
+    except cl.Error as error:
+        kind = OutOfMemory if allocating and error.code in _MEMORY_ERRORS else DeviceError
+        raise kind(f"{doing} failed: {printable(error)}") from error
+
+
+def finished(event: cl.Event) -> bool:
+    status = event.command_execution_status
+    if status < 0:
+        raise DeviceError(f"the device failed: {cl.status_code.to_string(status, 'error %d')}")
+    return bool(status == cl.command_execution_status.COMPLETE)
+
+
+def wait(queue: cl.CommandQueue, event: cl.Event) -> None:
+    """Sleep until the event is over. `event.wait()` burns a core on NVIDIA, and ignores Ctrl-C."""
+    queue.flush()
+    pause = 0.0001
+    while not finished(event):
+        time.sleep(pause)
+        pause = min(0.002, pause * 1.5)
+
+
+class Device:
+    def __init__(self, info: DeviceInfo, handle: cl.Device) -> None:
+        self.info = info
+        with driver_errors(f"opening {info.name}"):
+            self.context = cl.Context([handle])
+        self._programs: dict[str, cl.Program] = {}
+
+    @classmethod
+    def open(cls, device_id: str) -> Self:
+        found, handles = discover()
+        for info in found.devices:
+            if info.id == device_id:
+                return cls(info, handles[device_id])
+        raise DeviceError("; ".join([f"the device {printable(device_id)} is not there", *found.problems]))
+
+    def queue(self) -> cl.CommandQueue:
+        with driver_errors("making a command queue"):
+            return cl.CommandQueue(self.context, properties=cl.command_queue_properties.PROFILING_ENABLE)
+
+    def build(self, program: Program, notice: Callable[[str], None]) -> cl.Program:
+        source = full_source(program)
+        built = self._programs.pop(source, None) or compiler.build(self.context, self.info, source, notice)
+        self._programs[source] = built
+        for old in list(self._programs)[:-PROGRAMS_IN_MEMORY]:
+            self._programs.pop(old, None)
+        return built
+
+    def allocate(self, queue: cl.CommandQueue, name: str, size: int) -> cl.Buffer:
+        """A zeroed buffer. Drivers allocate lazily, so only touching all of it proves that it exists."""
+        with driver_errors(f"allocating {size:,} bytes for '{name}'", allocating=True):
+            buffer = cl.Buffer(self.context, cl.mem_flags.READ_WRITE, size)
+            try:
+                zero = np.uint8(0) if size % 4 else np.uint32(0)
+                wait(queue, cl.enqueue_fill_buffer(queue, buffer, zero, 0, size))
+            except DeviceError as error:
+                buffer.release()
+                raise OutOfMemory(f"touching {size:,} bytes for '{name}' failed: {error}") from error
+            return buffer

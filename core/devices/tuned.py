@@ -1,0 +1,88 @@
+"""Stores what `hashrig tune` found: one JSON file for each device model and algorithm."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from hashrig import storage
+from hashrig.algorithm.choices import Choices
+from hashrig.algorithm.plan import PlanError, Tuning
+from hashrig.devices.info import DeviceInfo
+from hashrig.devices.pacing import fixed_batch
+from hashrig.devices.planning import PRELUDE, Recipe
+from hashrig.errors import HashrigError
+
+if TYPE_CHECKING:
+    from hashrig.devices.searcher import Notice
+
+
+class Tuned(BaseModel, frozen=True):
+    version: Literal[1] = 1
+    device: str
+    driver: str
+    algorithm: str
+    source: str
+    """A hash of the kernel's source."""
+    tuning: dict[str, int | str]
+    rate: float
+
+
+def _path(info: DeviceInfo, recipe: Recipe) -> Path:
+    model = (info.name, info.limits.compute_units, round(info.total_memory / 2**30) * info.limits.gpu)
+    key = hashlib.sha256(repr((model, recipe.own_source)).encode()).hexdigest()[:12]
+    rolling = "-rolling" if recipe.request.version_rolling else ""
+    return storage.state_dir("tuning") / f"{recipe.algorithm.name}{rolling}-{key}.json"
+
+
+def _source_hash(recipe: Recipe) -> str:
+    plan = replace(recipe, request=replace(recipe.request, tuning={}, period=0)).plan()
+    return hashlib.sha256("".join([PRELUDE, *(k.program.source for k in plan.search)]).encode()).hexdigest()
+
+
+def save(info: DeviceInfo, recipe: Recipe, tuning: Tuning, rate: float) -> Path:
+    record = Tuned(
+        device=info.name,
+        driver=info.driver,
+        algorithm=recipe.algorithm.name,
+        source=_source_hash(recipe),
+        tuning=dict(tuning),
+        rate=rate,
+    )
+    path = _path(info, recipe)
+    try:
+        storage.write_atomically(path, record.model_dump_json(indent=2).encode())
+    except OSError as error:
+        raise HashrigError(f"cannot store the tuning {dict(tuning)} in {path}: {error.strerror}") from error
+    return path
+
+
+def apply(
+    info: DeviceInfo, recipe: Recipe, choices: Choices, notice: "Notice"
+) -> tuple[Recipe, float | None]:
+    """The recipe with stored tuning under the operator's own, and the rate to expect if that is known."""
+    path, own = _path(info, recipe), recipe.request.tuning
+    again = f"run `hashrig tune -a {recipe.algorithm.name}` again"
+    try:
+        stored = Tuned.model_validate_json(path.read_bytes())
+        if stored.driver != info.driver:
+            notice(
+                f"the driver changed from {stored.driver} to {info.driver}, so stored tuning is not used; {again}"
+            )
+            # The old rate still stands as a yardstick: a driver update can make a kernel much slower.
+            return recipe, None if own else stored.rate
+        if stored.source != _source_hash(recipe):
+            notice(f"the kernel changed, so stored tuning is not used; {again}")
+            return recipe, None
+        if own.get("path", stored.tuning.get("path")) != stored.tuning.get("path"):
+            return recipe, None
+        best = recipe.tuned({**recipe.algorithm.parse_tuning(stored.tuning), **own})
+        fixed_batch(best.plan(), info, choices)
+    except FileNotFoundError:
+        return recipe, None
+    except (OSError, ValidationError, ValueError, PlanError):
+        notice(f"the stored tuning in {path} is damaged or does not apply, so it is not used; {again}")
+        return recipe, None
+    return best, stored.rate if best.request.tuning == stored.tuning else None
