@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from ssl import SSLContext
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from hashrig.algorithm import Algorithm, Digest, Work
 from hashrig.algorithm.host import HostHasher
@@ -28,8 +28,10 @@ from hashrig.testing.pool.judging import Judge, JudgeThread
 from hashrig.testing.pool.lines import LineListener
 from hashrig.testing.pool.miner import Miner
 from hashrig.testing.pool.records import AcceptedShare, Faults, Refusal, SentJob
-from hashrig.testing.pool.web import WebListener
 from hashrig.text import printable, suggestion
+
+if TYPE_CHECKING:
+    from hashrig.testing.pool.web import WebListener
 
 _OVER_LINES = (Stratum, EthereumStratum2, EthereumStratum1, EthProxy, PlainStratum)
 _OVER_HTTP = (Getwork, EthGetwork)
@@ -213,7 +215,7 @@ class LocalPool:
             raise HashrigError("the target must be above 0 and fit 256 bits")
         return target or starting_target(self.algorithm)
 
-    def _listener_for(self, name: str | None) -> LineListener | WebListener:
+    def _listener_for(self, name: str | None) -> "LineListener | WebListener":
         family = self.algorithm.format.family
         dialects = {d.name: d for d in (*_OVER_LINES, *_OVER_HTTP) if d.family == family}
         if not dialects:
@@ -225,7 +227,11 @@ class LocalPool:
             raise HashrigError(
                 f"no dialect '{printable(name)}' serves {self.algorithm.name}; {suggestion(name, dialects)}"
             )
-        return LineListener(self, [dialect]) if dialect in _OVER_LINES else WebListener(self, dialect)
+        if dialect in _OVER_LINES:
+            return LineListener(self, [dialect])
+        from hashrig.testing.pool.web import WebListener  # aiohttp would slow down `hashrig --help`.
+
+        return WebListener(self, dialect)
 
     async def _keep_time(self) -> None:
         last_job = time.monotonic()
