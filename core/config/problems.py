@@ -1,0 +1,68 @@
+"""Says pydantic's errors in an operator's words, and never repeats a value."""
+
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from hashrig.config.document import KeyPath
+from hashrig.config.values import KeyProblem
+from hashrig.text import printable, suggestion
+
+Problem = tuple[KeyPath, str]
+
+SECTION_EXPECTED = "expected a section of 'key: value' lines; check the indentation and the space after ':'"
+
+_MESSAGES = {
+    "missing": "is missing",
+    "model_type": SECTION_EXPECTED,
+    "dict_type": SECTION_EXPECTED,
+    "string_type": "expected one value; put it in quotes if it holds punctuation",
+    "path_type": "expected the name of a file",
+    "bool_parsing": "expected true or false",
+    "bool_type": "expected true or false",
+    "int_parsing": "expected a whole number, in digits only",
+    "int_type": "expected a whole number",
+    "float_parsing": "expected a number such as 256 or 0.5, with '.' as the decimal point and no separators",
+    "float_type": "expected a number",
+}
+_OTHER_NAMES = {"pass": "password", "wallet": "user", "login": "user", "algo": "algorithm", "address": "url"}
+
+
+def explain(error: ValidationError, model: type[BaseModel], under: KeyPath = ()) -> Iterator[Problem]:
+    for detail in error.errors(include_url=False, include_input=False):
+        path, kind = detail["loc"], detail["type"]
+        cause = detail.get("ctx", {}).get("error")
+        if kind == "default_factory_not_called":
+            continue
+        if isinstance(cause, KeyProblem):
+            path = (*path, cause.key)
+        if cause:
+            message = printable(cause)
+        elif kind == "extra_forbidden":
+            message = _unknown_key(model, path)
+        else:
+            message = _MESSAGES.get(kind) or detail["msg"].replace("Input should", "must")
+        yield (*under, *path), message
+
+
+def _unknown_key(root: type[BaseModel], path: KeyPath) -> str:
+    sections = dict(_sections(root, ()))
+    here, key = tuple(part for part in path[:-1] if isinstance(part, str)), str(path[-1])
+    known = sections.get(here, [])
+    for place, keys in sections.items():
+        if key in keys:
+            return f"unknown key here; it belongs {f'under {place[-1]}' if place else 'at the left margin'}"
+    usual = _OTHER_NAMES.get(key.lower(), key)
+    return f"unknown key; {suggestion(usual if usual in known else key, known)}"
+
+
+def _sections(annotation: Any, place: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], list[str]]]:
+    """Every section that `annotation` holds, with its keys."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel) and len(place) < 8:
+        fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
+        yield place, list(fields)
+        for key, field in fields.items():
+            yield from _sections(field.annotation, (*place, key))
+    for inner in get_args(annotation):
+        yield from _sections(inner, place)

@@ -1,0 +1,194 @@
+"""Checks a well-formed config against the installed plugins and the disk, and makes its names canonical."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
+
+from pydantic import ValidationError
+
+from hashrig.algorithm.record import Algorithm
+from hashrig.algorithm.registry import Registry, UnknownAlgorithm
+from hashrig.config.device import OPTION_KEYS, DeviceEntry
+from hashrig.config.document import Blank, KeyPath, Node
+from hashrig.config.model import Config
+from hashrig.config.pool import SOLO, PoolConfig
+from hashrig.config.problems import SECTION_EXPECTED, Problem, explain
+from hashrig.text import printable, suggestion
+
+_HTTP_DIALECTS = {"eth-getwork": "ethash", "getwork": "bitcoin", SOLO: "bitcoin"}
+_BUILT_IN_DIALECTS = {"stratum": "bitcoin", **_HTTP_DIALECTS} | dict.fromkeys(
+    ("ethstratum0", "ethstratum1", "ethstratum2", "ethproxy"), "ethash"
+)
+"""With the family of work that each one carries."""
+
+
+@runtime_checkable
+class _Dialect(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+def resolve(config: Config, root: Node, registry: Registry) -> Config:
+    """Raises ConfigError with every problem found."""
+    resolver = _Resolver(root, registry)
+    pools = tuple(resolver.pool(("pools", i), pool) for i, pool in enumerate(config.pools))
+    mined = sorted({pool.algorithm for pool in pools})
+    algorithms = resolver.settings(config.algorithms)
+    devices = tuple(resolver.device(("devices", i), entry, mined) for i, entry in enumerate(config.devices))
+    if resolver.problems:
+        raise root.error(resolver.problems)
+    return config.model_copy(update={"pools": pools, "devices": devices, "algorithms": algorithms})
+
+
+class _Resolver:
+    def __init__(self, root: Node, registry: Registry) -> None:
+        self._root, self._registry = root, registry
+        self.problems: list[Problem] = []
+
+    def _refuse(self, path: KeyPath, message: str) -> None:
+        self.problems.append((path, message))
+
+    def _algorithm(self, path: KeyPath, name: str) -> Algorithm | None:
+        try:
+            return self._registry.algorithm(name)
+        except UnknownAlgorithm as error:
+            self._refuse(path, str(error))
+            return None
+
+    def _file(self, path: KeyPath, file: Path, must_exist: bool = True) -> Path:
+        """A relative name starts at the folder of the config file that holds it."""
+        origin = self._root.origin_of(path)
+        file = (origin.file.parent / file if origin else file).absolute()
+        if must_exist:
+            try:
+                file.open("rb").close()
+            except OSError as error:
+                self._refuse(path, f"cannot read {printable(file)}: {error.strerror}")
+        return file
+
+    def pool(self, path: KeyPath, pool: PoolConfig) -> PoolConfig:
+        changes: dict[str, object] = {}
+        if algorithm := self._algorithm((*path, "algorithm"), pool.algorithm):
+            changes["algorithm"] = algorithm.name
+            if fault := self._dialect_fault(pool, algorithm):
+                self._refuse((*path, "url" if pool.address.dialect else "dialect"), fault)
+        if pool.tls_ca_file:
+            changes["tls_ca_file"] = self._file((*path, "tls_ca_file"), pool.tls_ca_file)
+        if pool.cookie_file:  # A node writes it only while it runs.
+            changes["cookie_file"] = self._file((*path, "cookie_file"), pool.cookie_file, must_exist=False)
+        return pool.model_copy(update=changes)
+
+    def _dialect_fault(self, pool: PoolConfig, algorithm: Algorithm) -> str | None:
+        name = pool.dialect
+        if name is None:
+            return None
+        if name not in _BUILT_IN_DIALECTS:
+            kind: Any = _Dialect
+            known = {*_BUILT_IN_DIALECTS, *self._registry.collect("hashrig_dialects", kind)}
+            return (
+                None if name in known else f"unknown dialect '{printable(name)}'; {suggestion(name, known)}"
+            )
+        if _BUILT_IN_DIALECTS[name] != algorithm.format.family:
+            if pool.address.dialect:
+                return (
+                    f"{pool.address.scheme}:// is ethminer's name for {name}, which cannot carry "
+                    f"{algorithm.name}; use stratum+tcp:// or stratum+ssl:// (there is no Stratum V2)"
+                )
+            return f"{name} cannot carry {algorithm.name}"
+        if (name in _HTTP_DIALECTS) != pool.address.http:
+            return f"{name} needs {'a stratum+tcp://' if pool.address.http else 'an http://'} url"
+        return None
+
+    def _by_algorithm(
+        self, path: KeyPath, sections: Mapping[str, Any]
+    ) -> Iterator[tuple[KeyPath, Algorithm, dict[str, Any]]]:
+        seen = set()
+        for name, values in sections.items():
+            here = (*path, name)
+            algorithm = self._algorithm(here, name)
+            if algorithm is None or values is None or isinstance(values, Blank):
+                continue
+            if algorithm.name in seen:
+                self._refuse(here, f"duplicate key: {algorithm.name} already has a section here")
+            elif isinstance(values, dict):
+                yield here, algorithm, values
+            else:
+                self._refuse(here, SECTION_EXPECTED)
+            seen.add(algorithm.name)
+
+    def settings(self, sections: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+        resolved = {}
+        for path, algorithm, values in self._by_algorithm(("algorithms",), sections):
+            resolved[algorithm.name] = values
+            if algorithm.settings:
+                self._check_settings(path, algorithm, algorithm.settings.model, values)
+            elif values:
+                self._refuse(
+                    path, f"{algorithm.name} has no settings; kernel options go under devices: tuning"
+                )
+        return resolved
+
+    def _check_settings(
+        self, path: KeyPath, algorithm: Algorithm, model: Any, values: dict[str, Any]
+    ) -> None:
+        """Unknown keys are refused here, since a plugin's model may ignore them."""
+        known = {field.alias or name for name, field in model.model_fields.items()}
+        for key in values.keys() - known:
+            self._refuse((*path, key), f"unknown key; {suggestion(key, known)}")
+        try:
+            self._registry.algorithm(algorithm.name, {key: values[key] for key in values.keys() & known})
+        except ValidationError as error:
+            self.problems += explain(error, model, path)
+        except ValueError as error:
+            self._refuse(path, printable(error))
+
+    def device(self, path: KeyPath, entry: DeviceEntry, mined: list[str]) -> DeviceEntry:
+        changes: dict[str, object] = {}
+        if entry.algorithm:
+            algorithm = self._algorithm((*path, "algorithm"), entry.algorithm)
+            if algorithm is None:
+                return entry
+            if algorithm.name not in mined:
+                self._refuse((*path, "algorithm"), f"no pool mines {algorithm.name}; add one under pools")
+            changes["algorithm"], mined = algorithm.name, [algorithm.name]
+        if entry.kernel:
+            changes["kernel"] = self._file((*path, "kernel"), entry.kernel)
+            if len(mined) > 1:
+                self._refuse(
+                    (*path, "kernel"), "a kernel is for one algorithm; give this entry its algorithm"
+                )
+        if entry.tuning:
+            changes["tuning"] = tuning = self._tuning((*path, "tuning"), entry.tuning, mined)
+            for key, option in OPTION_KEYS.items():
+                if getattr(entry, key) and any(option in options for options in tuning.values()):
+                    self._refuse(
+                        (*path, key), f"is another name for the option {option}; remove one of the two"
+                    )
+        return entry.model_copy(update=changes)
+
+    def _tuning(
+        self, path: KeyPath, tuning: dict[str, Any], mined: list[str]
+    ) -> dict[str, dict[str, int | str]]:
+        if any(isinstance(value, dict) for value in tuning.values()):
+            sections = list(self._by_algorithm(path, tuning))
+        elif len(mined) > 1:
+            advice = (
+                f"put the options under '{printable(mined[0])}:' or another, or give this entry its algorithm"
+            )
+            self._refuse(path, f"the pools mine several algorithms; {advice}")
+            sections = []
+        else:
+            algorithm = self._registry.algorithms.get(mined[0].lower())
+            sections = [(path, algorithm, tuning)] if algorithm else []
+        return {
+            algorithm.name: self._options(here, algorithm, values) for here, algorithm, values in sections
+        }
+
+    def _options(self, path: KeyPath, algorithm: Algorithm, values: dict[str, Any]) -> dict[str, int | str]:
+        options: dict[str, int | str] = {}
+        for name, value in values.items():
+            try:
+                options |= algorithm.parse_tuning({name: value})
+            except ValueError as error:
+                self._refuse((*path, name), str(error))
+        return options
