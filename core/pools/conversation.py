@@ -75,7 +75,7 @@ class JsonConversation(ABC):
             raise self.refused(reply)
         self.emit(LoggedIn())
 
-    def on_unasked(self, reply: Reply) -> None:
+    def on_unasked(self, reply: Reply) -> None:  # noqa: B027
         """A reply that matches no open request."""
 
     def refused(self, reply: Reply) -> PoolError:
@@ -146,7 +146,9 @@ class JsonConversation(ABC):
 
     def _take_junk(self, line: str) -> None:
         if line.startswith("HTTP/1."):
-            raise PoolError("dialect", "this is an HTTP server; for getwork or a node, use an http:// address")
+            raise PoolError(
+                "dialect", "this is an HTTP server; for getwork or a node, use an http:// address"
+            )
         self._junk_lines += 1
         shown = self.context.clean(line, 80)
         if self._junk_lines >= limits.JUNK_LINES:

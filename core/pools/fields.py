@@ -1,4 +1,4 @@
-"""Reads the values in a pool's messages. Each function raises ValueError naming the field, never its value."""
+"""Reads the values in a pool message. A bad one raises ValueError naming the field, never its value."""
 
 import math
 import re

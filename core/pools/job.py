@@ -59,6 +59,8 @@ class Job:
     """Whatever the dialect needs to submit a share, such as the job id as it was sent. Keep it small."""
     pool: int = 0
     """The index of the pool that it came from. Set by the client."""
+    origin: int = 0
+    """Names that pool's client, whose index may change when the config does. Set by the client."""
     serial: int = 0
     """Rises with each job from that pool, across reconnections. Set by the client."""
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from hashrig.pools.events import PoolError
 from hashrig.pools.job import Outcome
 
 _STALE = re.compile(r"stale|job not found|(invalid|unknown|old) job|expired|obsolete|too late", re.IGNORECASE)
@@ -49,6 +50,12 @@ class Reply:
     @property
     def unknown_method(self) -> bool:
         return self.code == _METHOD_NOT_FOUND or bool(_UNKNOWN_METHOD.search(self.error or ""))
+
+    def required(self, method: str) -> object:
+        """The result of a call for work. Raises PoolError if there is an error instead."""
+        if self.error is not None:
+            raise PoolError("dialect" if self.unknown_method else "job", f"{method} failed: {self.reason}")
+        return self.result
 
     def outcome(self) -> Outcome:
         """The verdict on a share. Pools disagree on the codes, so the text decides where there is one."""

@@ -1,0 +1,105 @@
+"""Opens a connection to a pool: directly or through a proxy, with TLS where the address asks for it."""
+
+import asyncio
+import os
+import socket
+import ssl
+from collections.abc import Callable
+from typing import TypeVar
+from urllib.parse import unquote, urlsplit
+
+import aiohappyeyeballs
+from aiohappyeyeballs import AddrInfoType
+from python_socks import ProxyConnectionError, ProxyType
+from python_socks.async_.asyncio import Proxy
+
+from hashrig.config import Address, PoolConfig
+from hashrig.pools import tls
+from hashrig.pools.context import Context
+from hashrig.pools.events import PoolError
+
+_Protocol = TypeVar("_Protocol", bound=asyncio.BaseProtocol)
+
+_PROXY_TYPES = {"socks5": "SOCKS5", "socks5h": "SOCKS5", "socks4": "SOCKS4", "http": "HTTP"}
+_NEXT_ADDRESS_SECONDS = 0.25
+
+
+def describe(error: OSError) -> str:
+    if error.errno and error.errno > 0 and not isinstance(error, ssl.SSLError):
+        return os.strerror(error.errno)
+    return error.strerror or str(error) or type(error).__name__
+
+
+async def resolve(address: Address, deadline: float) -> list[AddrInfoType]:
+    try:
+        async with asyncio.timeout_at(deadline):
+            loop = asyncio.get_running_loop()
+            return list(await loop.getaddrinfo(address.host, address.port, type=socket.SOCK_STREAM))
+    except TimeoutError:
+        raise PoolError("dns", f"looking up {address.host} timed out") from None
+    except (OSError, UnicodeError) as error:
+        raise PoolError(
+            "dns", f"cannot look up {address.host}: {getattr(error, 'strerror', error)}"
+        ) from None
+
+
+async def _direct(address: Address, deadline: float) -> socket.socket:
+    found = await resolve(address, deadline)
+    try:
+        async with asyncio.timeout_at(deadline):
+            return await aiohappyeyeballs.start_connection(found, happy_eyeballs_delay=_NEXT_ADDRESS_SECONDS)
+    except TimeoutError:
+        raise PoolError("connect", f"connecting to {address.endpoint} timed out") from None
+    except OSError as error:
+        raise PoolError("connect", f"cannot connect to {address.endpoint}: {describe(error)}") from None
+
+
+async def _through_proxy(context: Context, url: str, address: Address, deadline: float) -> socket.socket:
+    """The proxy looks up the pool's name, so that no query for it leaves this machine."""
+    parts = urlsplit(url)
+    user, password = unquote(parts.username or ""), unquote(parts.password or "")
+    context.secrets.add(password)
+    kind = ProxyType[_PROXY_TYPES[parts.scheme.lower()]]
+    proxy = Proxy(kind, parts.hostname, parts.port, user, password, rdns=True)
+    name = f"the proxy {parts.hostname}:{parts.port}"
+    try:
+        async with asyncio.timeout_at(deadline):
+            connected: socket.socket = await proxy.connect(address.host, address.port, context.pool.timeout)
+            return connected
+    except TimeoutError:
+        raise PoolError("connect", f"connecting through {name} timed out") from None
+    except ProxyConnectionError as error:
+        raise PoolError("connect", f"cannot connect to {name}: {describe(error)}") from None
+    except Exception as error:  # The library lets a malformed reply through as any kind of error.
+        raise PoolError("connect", f"{name} did not connect to {address.endpoint}: {error}") from None
+
+
+async def dial(
+    context: Context,
+    address: Address,
+    protocol: Callable[[], _Protocol],
+    deadline: float,
+    trust: Callable[[PoolConfig], ssl.SSLContext] = tls.context_for,
+) -> tuple[asyncio.Transport, _Protocol]:
+    """Raises PoolError. Nothing is sent before the certificate has passed, and there is no way round TLS."""
+    pool, loop = context.pool, asyncio.get_running_loop()
+    security = trust(pool) if address.tls else None
+    if pool.proxy:
+        connected = await _through_proxy(context, pool.proxy.get_secret_value(), address, deadline)
+    else:
+        connected = await _direct(address, deadline)
+    if security is None:
+        return await loop.create_connection(protocol, sock=connected)
+    try:
+        async with asyncio.timeout_at(deadline):
+            transport, made = await loop.create_connection(
+                protocol, sock=connected, ssl=security, server_hostname=address.host
+            )
+    except OSError as error:
+        raise PoolError("tls", tls.explain(error, address.host)) from None
+    try:
+        tls.check_pin(pool, transport)
+    except PoolError:
+        transport.abort()
+        raise
+    return transport, made
