@@ -1,0 +1,1 @@
+"""Solo mining on a node, through getblocktemplate."""
