@@ -53,7 +53,7 @@ class PoolClient:
         self._context = Context(pool, algorithm)
         self._link = Link(self._context, dialects)
         self._health = Health(pool.timeout)
-        self._log = structlog.get_logger().bind(pool=pool.name)
+        self._log = structlog.get_logger(pool=pool.name)
         self._notices = policy.Allowance(limits.NOTICES_A_MINUTE)
         self._runner: asyncio.Task[None] | None = None
         self._tasks: set[asyncio.Task[object]] = set()

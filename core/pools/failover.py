@@ -62,8 +62,8 @@ class Failover:
     def update(self, pools: Sequence[tuple[PoolConfig, Algorithm]]) -> None:
         """Replace the list of pools, and forget every key, since the indexes may have moved.
 
-        A pool with an equal config and the same algorithm object keeps its connection. One that has left still
-        takes the shares that are on their way. After a HashrigError, nothing has changed.
+        A pool with an equal config and the same algorithm object keeps its connection. One that has
+        left still takes the shares that are on their way. After a HashrigError, nothing has changed.
         """
         spare, clients = list(self.clients), []
         for pool, algorithm in pools:

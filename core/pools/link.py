@@ -50,6 +50,8 @@ class Link:
         """The one that the pool last answered in. It is tried first."""
         self.address = context.pool.address
         """Differs from the configured one only after a redirect."""
+        self.latency = 0.0
+        """Seconds that the first answer of the last connection took."""
         self._candidates = candidates(context, dialects)
         self._rpc = JsonRpc(context)
         self._sources: dict[str, Source] = {}
@@ -139,8 +141,9 @@ class Link:
         self, session: Stream | Source, dialect: Dialect, emit: Emit, deadline: float, patience: float | None
     ) -> None:
         """Run the session, with a deadline until its first job."""
-        now = asyncio.get_running_loop().time()
-        alarm = asyncio.timeout_at(min(now + patience, deadline) if patience else deadline)
+        loop = asyncio.get_running_loop()
+        began = loop.time()
+        alarm = asyncio.timeout_at(min(began + patience, deadline) if patience else deadline)
         early: NewJob | None = None
         self._awaited = "dialect"
 
@@ -148,6 +151,7 @@ class Link:
             nonlocal early
             if isinstance(event, Greeted | LoggedIn) and self._awaited == "dialect":
                 self.dialect, self._awaited = dialect, "login"
+                self.latency = loop.time() - began
                 _postpone(alarm, deadline)
                 emit(Greeted())
             match event:

@@ -13,7 +13,7 @@ from aiohappyeyeballs import AddrInfoType
 from python_socks import ProxyConnectionError, ProxyType
 from python_socks.async_.asyncio import Proxy
 
-from hashrig.config import Address, PoolConfig
+from hashrig.config import Address
 from hashrig.pools import tls
 from hashrig.pools.context import Context
 from hashrig.pools.events import PoolError
@@ -79,11 +79,16 @@ async def dial(
     address: Address,
     protocol: Callable[[], _Protocol],
     deadline: float,
-    trust: Callable[[PoolConfig], ssl.SSLContext] = tls.context_for,
+    verify: bool = True,
 ) -> tuple[asyncio.Transport, _Protocol]:
-    """Raises PoolError. Nothing is sent before the certificate has passed, and there is no way round TLS."""
+    """Raises PoolError. Nothing is sent before the certificate has passed, and TLS is never left out.
+
+    `verify` is false only to read the fingerprint of a certificate that has failed.
+    """
     pool, loop = context.pool, asyncio.get_running_loop()
-    security = trust(pool) if address.tls else None
+    security = None
+    if address.tls:
+        security = tls.context_for(pool) if verify else tls.unverified_context()
     if pool.proxy:
         connected = await _through_proxy(context, pool.proxy.get_secret_value(), address, deadline)
     else:

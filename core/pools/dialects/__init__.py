@@ -13,7 +13,7 @@ def hashrig_dialects() -> list[Dialect]:
     def lines(name: str, summary: str, families: tuple[str, ...], code: str, order: int) -> Dialect:
         return Dialect(name, summary, families, conversation=lazy(f"{__name__}.{code}"), detect_order=order)
 
-    def http(name: str, summary: str, families: tuple[str, ...], code: str, order: int) -> Dialect:
+    def http(name: str, summary: str, families: tuple[str, ...], code: str, order: int | None) -> Dialect:
         return Dialect(name, summary, families, source=lazy(f"hashrig.pools.{code}"), detect_order=order)
 
     return [
@@ -24,4 +24,5 @@ def hashrig_dialects() -> list[Dialect]:
         lines("ethstratum0", "plain Ethash stratum", _ETHASH, "ethstratum:EthStratum0", 40),
         http("eth-getwork", "eth_getWork over HTTP", _ETHASH, "dialects.ethgetwork:EthGetwork", 10),
         http("getwork", "legacy getwork over HTTP", _BITCOIN, "dialects.getwork:Getwork", 20),
+        http("getblocktemplate", "solo mining on a node", _BITCOIN, "solo.source:SoloSource", None),
     ]
