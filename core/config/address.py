@@ -1,4 +1,4 @@
-"""Pool URLs as sgminer, ccminer and ethminer take them. No error here repeats a URL: it may hold a password."""
+"""Pool URLs as sgminer, ccminer and ethminer take them. No error repeats a URL: it may hold a password."""
 
 import ipaddress
 import re

@@ -1,7 +1,7 @@
 """Values that remember the file and line that they came from, and errors that point there."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hashrig.errors import HashrigError
@@ -33,7 +33,7 @@ class Origin:
 class Node:
     """A mapping or list of nodes, or a single value. Nodes of different files can share one tree."""
 
-    value: object
+    value: object = field(repr=False)
     origin: Origin | None = None
 
     @classmethod

@@ -47,7 +47,7 @@ def explain(error: ValidationError, model: type[BaseModel], under: KeyPath = ())
 
 
 def _unknown_key(root: type[BaseModel], path: KeyPath) -> str:
-    sections = dict(_sections(root, ()))
+    sections = keys_by_section(root)
     here, key = tuple(part for part in path[:-1] if isinstance(part, str)), str(path[-1])
     known = sections.get(here, [])
     for place, keys in sections.items():
@@ -57,8 +57,11 @@ def _unknown_key(root: type[BaseModel], path: KeyPath) -> str:
     return f"unknown key; {suggestion(usual if usual in known else key, known)}"
 
 
+def keys_by_section(root: type[BaseModel]) -> dict[tuple[str, ...], list[str]]:
+    return dict(_sections(root, ()))
+
+
 def _sections(annotation: Any, place: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], list[str]]]:
-    """Every section that `annotation` holds, with its keys."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel) and len(place) < 8:
         fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
         yield place, list(fields)

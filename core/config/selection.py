@@ -26,6 +26,8 @@ class Selectable(Protocol):
     def pci(self) -> str | None: ...
     @property
     def integrated(self) -> bool: ...
+    @property
+    def platform(self) -> str: ...
 
 
 _Device = TypeVar("_Device", bound=Selectable)
@@ -60,16 +62,12 @@ def select_devices(config: Config, devices: Sequence[_Device]) -> list[tuple[_De
         raise config.source.error([(("devices",), "leaves no device to mine on; enable at least one")])
     # Two CPU runtimes share one processor, so one is used: that of a device named outright, or the first.
     processors = [(device, named) for device, _, named in chosen if device.kind == "cpu"]
-    runtime = _runtime(max(processors, key=lambda pair: pair[1])[0]) if processors else None
+    runtime = max(processors, key=lambda pair: pair[1])[0].platform if processors else None
     return [
         (device, settings)
         for device, settings, named in chosen
-        if named or device.kind != "cpu" or _runtime(device) == runtime
+        if named or device.kind != "cpu" or device.platform == runtime
     ]
-
-
-def _runtime(device: Selectable) -> object:
-    return getattr(device, "platform", None), getattr(device, "driver", None)
 
 
 def _require_matches(config: Config, devices: Sequence[Selectable]) -> None:
@@ -109,16 +107,22 @@ def _pci(text: str) -> tuple[int, ...] | None:
 
 
 def _mines(matches: list[tuple[_Match, DeviceEntry]], usual: bool, picking: bool) -> bool:
+    """`matches` run from the widest to the narrowest. `usual` is whether the device mines with no entries."""
     mines = usual and not picking
     decided_at = _Match.NONE
     for match, entry in matches:
         if entry.enabled is not None:
             mines, decided_at = entry.enabled, match
-        elif match > decided_at and match == _Match.ALL:
-            mines = mines or (usual and entry.bare)
-        elif match > decided_at and (entry.bare or match == _Match.ONE or not (picking or decided_at)):
+        elif match > decided_at and _asks_for(match, entry, usual, picking):
             mines = True
     return mines
+
+
+def _asks_for(match: _Match, entry: DeviceEntry, usual: bool, picking: bool) -> bool:
+    """Whether an entry with no `enabled` turns a device on. `all` and name patterns skip an idle CPU."""
+    if match in (_Match.ALL, _Match.NAME) and not usual:
+        return False
+    return entry.bare or match >= _Match.NAME or not (picking or usual)
 
 
 def _settings(config: Config, entries: list[DeviceEntry]) -> DeviceSettings:

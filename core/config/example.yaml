@@ -1,0 +1,52 @@
+# The config of one hashrig rig. Only `pools` is required; docs/configuration.md has every key.
+#
+#   hashrig config check FILE     finds mistakes
+#   hashrig pool test FILE        tries each pool
+#   hashrig run FILE              mines
+version: 1
+# rig: garage-1                         # the default is the host name
+
+pools:                                  # in order of priority
+  # This address is your own machine, where `hashrig pool serve` can listen. Put your pool and wallet here.
+  - url: stratum+tcp://127.0.0.1:3333   # or host:port; stratum+ssl:// for TLS
+    algorithm: groestl                  # `hashrig plugin list` shows them all
+    user: WALLET.garage-1               # sent byte for byte
+    password: x
+    timeout: 90s                        # silence, or an unanswered share, for this long means failover
+
+  # A second pool takes over while the first is down.
+  # - url: stratum+ssl://pool.example:5555
+  #   algorithm: etchash
+  #   user: 0x00ab00000000000000000000000000000000cdef.garage-1
+  #   name: backup
+  #   proxy: socks5://127.0.0.1:9050
+
+  # Solo mining on your own node.
+  # - url: http://127.0.0.1:1441
+  #   algorithm: groestl
+  #   payout_address: YOUR_ADDRESS
+  #   cookie_file: ~/.groestlcoin/.cookie
+
+# With no `devices`, every GPU mines. Entries change the devices that they select, and the others mine on.
+# `select` takes an index, id or PCI address from `hashrig devices`, a name pattern, or all, gpu, integrated, cpu.
+# devices:
+#   - select: integrated
+#     enabled: false
+#   - select: "*RTX 3080*"
+#     algorithm: groestl                # uses only the pools of this algorithm
+#     tuning:                           # `hashrig tune` finds and stores good values by itself
+#       work_group: 256
+#   - select: 0000:01:00.0
+#     batch_time: 4ms                   # this card drives the desktop
+
+# mining:
+#   batch_time: 15ms                    # how long one launch takes
+#   worker_timeout: 15s                 # a worker that is silent for this long is replaced
+
+# heat:                                 # degrees Celsius
+#   pause_above: 90
+#   resume_below: 80
+
+# algorithms:                           # settings that a plugin declares
+#   ethash:
+#     dataset: full

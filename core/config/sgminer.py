@@ -1,0 +1,264 @@
+"""Turns the JSON config of sgminer or cgminer into ours, and accounts for every key that is not carried."""
+
+import json
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hashrig.algorithm.registry import Registry, UnknownAlgorithm
+from hashrig.config.document import ConfigError, KeyPath, Origin, spell
+from hashrig.config.loading import config_from_values
+from hashrig.config.model import VERSION
+from hashrig.config.reading import read_text
+from hashrig.text import printable
+
+MAX_POOLS = 200
+MAX_CARDS = 64
+
+_CGMINER_ALGORITHM = "sha256d"
+_CGMINER_KERNELS = ("diablo", "diakgcn", "phatk", "poclbm")
+_BATCH_KEYS = {"rawintensity": "batch_size", "xintensity": "xintensity", "intensity": "intensity"}
+"""Of these, sgminer uses the first that is set."""
+_CARD_KEYS = {**_BATCH_KEYS, "worksize": "worksize", "thread-concurrency": "thread_concurrency"}
+_REASONS = {
+    r"gpu-(engine|memclock|memdiff|vddc|powertune|fan)|auto-(fan|gpu)|temp-(target|overheat|hysteresis)": (
+        "hashrig never sets clocks, voltages or fans"
+    ),
+    r"load-balance|balance|round-robin|rotate|quota": "pools are used in order of priority",
+    r"includes?|config": "import that file by itself",
+    r"gpu-platform": "every platform is used; choose cards under devices",
+}
+
+
+@dataclass(frozen=True)
+class Imported:
+    values: dict[str, Any]
+    left_out: list[str]
+    notes: list[str]
+
+
+class _Object:
+    """A JSON object that knows which of its keys were used."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        self.values = {key.strip().lower(): value for key, value in pairs}
+        self.repeated = [key for key, n in Counter(key.strip().lower() for key, _ in pairs).items() if n > 1]
+        self.path: KeyPath = ()
+        self.unused = dict.fromkeys(self.values, "")
+        """With the reason, where one is known."""
+
+    def take(self, *keys: str) -> Any:
+        """The first of these keys that is set."""
+        for key in keys:
+            if self.values.get(key) not in (None, ""):
+                self.unused.pop(key, None)
+                return self.values[key]
+        return None
+
+    def objects(self, key: str) -> list["_Object"]:
+        found = self.take(key) or []
+        found = found if isinstance(found, list) else [found]
+        if len(found) > MAX_POOLS or not all(isinstance(item, _Object) for item in found):
+            raise ValueError(f'"{key}" must be a list of at most {MAX_POOLS} objects')
+        for index, item in enumerate(found):
+            item.path = (key, index)
+        return found
+
+    def left_out(self) -> list[str]:
+        lines = [f"{spell((*self.path, key))}: given twice; the last is used" for key in self.repeated]
+        for key, reason in self.unused.items():
+            reason = reason or next((why for keys, why in _REASONS.items() if re.fullmatch(keys, key)), "")
+            lines.append(f"{spell((*self.path, key))}: {reason or 'not carried over'}")
+        return lines
+
+
+def import_config(file: Path, registry: Registry, algorithm: str | None = None) -> Imported:
+    """`algorithm` is for the pools that name none. Raises ConfigError."""
+    try:
+        root = json.loads(read_text(file), object_pairs_hook=_Object, parse_int=str, parse_float=str)
+        if not isinstance(root, _Object):
+            raise ValueError('expected a JSON object with "pools"')
+        return _Importer(root, registry, algorithm and registry.algorithm(algorithm).name).run()
+    except json.JSONDecodeError as error:
+        advice = "JSON allows no comments, single quotes, lone backslashes or comma before a closing bracket"
+        raise ConfigError(f"{Origin(file, error.lineno)}: not valid JSON: {error.msg} ({advice})") from None
+    except RecursionError:
+        raise ConfigError(f"{printable(file)}: nested too deeply") from None
+    except ValueError as error:
+        raise ConfigError(f"{printable(file)}: {error}") from None
+
+
+def _text(value: Any) -> str:
+    return (
+        ",".join(map(_text, value))
+        if isinstance(value, list)
+        else str("" if value is None else value).strip()
+    )
+
+
+def _on(value: Any) -> bool:
+    return _text(value).lower() in ("true", "yes", "1")
+
+
+def _per_card(value: Any) -> list[str]:
+    return [part.strip() for part in _text(value).rstrip(", ").split(",")][:MAX_CARDS]
+
+
+class _Importer:
+    def __init__(self, root: _Object, registry: Registry, algorithm: str | None) -> None:
+        self._root, self._registry, self._algorithm = root, registry, algorithm
+        self._profiles = root.objects("profiles")
+        self._values: dict[str, Any] = {"version": VERSION, "pools": []}
+        self._dropped: list[str] = []
+        self._notes: list[str] = []
+
+    def run(self) -> Imported:
+        entries = self._root.objects("pools") + ([self._root] if "url" in self._root.values else [])
+        kept = [entry for entry in sorted(entries, key=self._priority) if self._add_pool(entry)]
+        if not kept:
+            raise ValueError("\n".join(["no pool could be imported", *self._dropped]))
+        self._add_cards(kept)
+        self._add_heat()
+        owners = dict.fromkeys([*kept, *self._profiles, self._root])
+        left_out = self._dropped + [line for owner in owners for line in owner.left_out()]
+        return Imported(self._values, left_out, list(dict.fromkeys(self._notes)))
+
+    @staticmethod
+    def _priority(pool: _Object) -> int:
+        given = _text(pool.take("priority"))
+        return (
+            int(given) if re.fullmatch("[0-9]{1,9}", given) else int(pool.path[1] if pool.path else MAX_POOLS)
+        )
+
+    def _scopes(self, pool: _Object) -> list[_Object]:
+        """Where a pool's settings come from: itself, its profile, the default profile, the top level."""
+        names = [_text(name) for name in (pool.take("profile"), self._root.take("default-profile")) if name]
+        profiles = [
+            profile
+            for name in names
+            for profile in self._profiles
+            if name in (_text(profile.take("name")), str(profile.path[1]))
+        ]
+        return [pool, *profiles, self._root]
+
+    def _setting(self, pool: _Object, *keys: str) -> Any:
+        found = (scope.take(*keys) for scope in self._scopes(pool))
+        return next((value for value in found if value is not None), None)
+
+    def _fault(self, **sections: Any) -> str | None:
+        try:
+            config_from_values({**self._values, **sections}, self._registry)
+        except ConfigError as error:
+            return re.sub(r"^\w+(\[\d+\])?\.", "", str(error).partition("\n")[0])
+        return None
+
+    def _add_pool(self, entry: _Object) -> bool:
+        if _text(entry.take("state")).lower() in ("disabled", "hidden"):
+            fault: str | None = "it is disabled"
+        else:
+            pool = self._pool(entry)
+            fault = self._fault(pools=[pool])
+        if fault:
+            self._dropped.append(f"{spell(entry.path) or 'url'}: {fault}")
+            return False
+        pool["algorithm"] = self._registry.algorithm(pool["algorithm"]).name
+        if pool["url"].lower().startswith("http") and "payout_address" not in pool:
+            self._notes.append(
+                "an http:// url means getwork; if that pool speaks Stratum, write stratum+tcp://"
+            )
+        self._values["pools"].append(pool)
+        return True
+
+    def _pool(self, entry: _Object) -> dict[str, Any]:
+        url = _text(entry.take("url")) or _text(entry.values.get("quota")).partition(";")[2]
+        proxy = None
+        if found := re.fullmatch(r"(socks4a?|socks5h?|http0?):(?://)?([^|]+)\|(.+)", url):
+            proxy, url = f"{found[1].rstrip('a0')}://{found[2]}", found[3]
+        elif socks := _text(self._root.take("socks-proxy")):
+            proxy = socks if "://" in socks else f"socks5://{socks}"
+        user, colon, password = _text(entry.take("userpass")).partition(":")
+        subscribe = _on(self._setting(entry, "extranonce-subscribe"))
+        pool = {
+            "url": url,
+            "algorithm": self._pool_algorithm(entry),
+            "user": entry.take("user") or user or None,
+            "password": entry.take("pass", "password") or (password if colon else None),
+            "name": entry.take("name", "poolname"),
+            "proxy": proxy,
+            "extranonce_subscribe": (subscribe and not _on(self._setting(entry, "no-extranonce"))) or None,
+            "suggest_difficulty": self._setting(entry, "suggest-diff"),
+        }
+        if entry.values.get("pass") == "":
+            pool["password"] = entry.unused.pop("pass", "")
+        if url.lower().startswith("http"):
+            pool["payout_address"] = self._setting(entry, "btc-address", "coinbase-addr")
+        return {key: value for key, value in pool.items() if value is not None}
+
+    def _pool_algorithm(self, pool: _Object) -> str:
+        name = _per_card(self._setting(pool, "algorithm", "kernel"))[0]
+        if name and name.lower() not in _CGMINER_KERNELS:
+            return name
+        for key, value in self._root.values.items():
+            if _on(value) and (key == "scrypt" or self._is_algorithm(key)):
+                self._root.take(key)
+                return key
+        if not (name or self._algorithm):
+            self._notes.append(
+                f"pools that name no algorithm got cgminer's, {_CGMINER_ALGORITHM}; --algorithm gives another"
+            )
+        return self._algorithm or _CGMINER_ALGORITHM
+
+    def _is_algorithm(self, name: str) -> bool:
+        try:
+            return bool(self._registry.algorithm(name))
+        except UnknownAlgorithm:
+            return False
+
+    def _add_cards(self, pools: list[_Object]) -> None:
+        picked = self._picked_cards()
+        cards: dict[int | str, dict[str, int]] = {}
+        for theirs, ours in _CARD_KEYS.items():
+            given = {tuple(_per_card(self._setting(pool, theirs))) for pool in pools}
+            if len(given) > 1:
+                self._dropped.append(f"{theirs}: it differs between the pools, and here it belongs to a card")
+                continue
+            values = given.pop()
+            targets: list[int | str] = ["all"] if len(set(values)) == 1 else list(range(len(values)))
+            for card, value in zip(targets, values, strict=False):
+                if value.lower() in ("", "0", "d") or (picked and card not in ("all", *picked)):
+                    continue
+                taken = {*cards.get(card, {}), *cards.get("all", {})} & {*_BATCH_KEYS.values()}
+                fault = self._fault(devices=[{"select": card, ours: value}])
+                if theirs in _BATCH_KEYS and taken:
+                    fault = f"{min(taken)} sizes the batch already"
+                if fault or not value.isdigit():
+                    self._dropped.append(f"{theirs}: {fault or 'expected a whole number'}")
+                else:
+                    cards.setdefault(card, {})[ours] = int(value)
+        if cards:
+            self._notes.append("card settings were made for another miner's kernels; try without them too")
+        if picked or cards.keys() - {"all"}:
+            self._notes.append("cards are numbered by PCI address here; compare with `hashrig devices`")
+        if entries := [{"select": card} for card in picked] + [{"select": c, **s} for c, s in cards.items()]:
+            self._values["devices"] = entries
+
+    def _picked_cards(self) -> list[int]:
+        given = _per_card(self._root.take("device", "devices"))
+        spans = [re.fullmatch(r"([0-9]{1,2})(?:-([0-9]{1,2}))?", part) for part in given]
+        if not all(spans):
+            if given not in ([""], ["all"]):
+                self._dropped.append("device: expected numbers such as 0,2-3")
+            return []
+        return sorted({n for s in spans if s for n in range(int(s[1]), int(s[2] or s[1]) + 1)})
+
+    def _add_heat(self) -> None:
+        if limits := [value for value in _per_card(self._root.take("temp-cutoff")) if value]:
+            faults = [self._fault(heat={"pause_above": value}) for value in limits]
+            if any(faults) or not all(value.isdigit() for value in limits):
+                self._dropped.append(f"temp-cutoff: {next(filter(None, faults), 'expected whole degrees')}")
+                return
+            self._values["heat"] = {"pause_above": min(map(int, limits))}
+            if len(set(limits)) > 1:
+                self._notes.append("the lowest temp-cutoff now applies to every card")
