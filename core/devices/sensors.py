@@ -35,12 +35,17 @@ class Reading:
     """Watts."""
 
 
+def pci_folder() -> Path:
+    """Where Linux has a folder for each PCI address. HASHRIG_SYSFS stands in for /sys."""
+    return Path(os.environ.get("HASHRIG_SYSFS") or "/sys") / "bus" / "pci" / "devices"
+
+
 class Sensors:
     """Keep one: some Intel cards only count energy, so their watts appear from the second reading on."""
 
     def __init__(self) -> None:
         self._nvml = Nvml()
-        self._hwmon = Hwmon(Path(os.environ.get("HASHRIG_SYSFS") or "/sys"))
+        self._hwmon = Hwmon(pci_folder())
 
     @property
     def nvml_problem(self) -> str | None:

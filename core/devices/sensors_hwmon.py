@@ -5,8 +5,8 @@ from pathlib import Path
 
 
 class Hwmon:
-    def __init__(self, sysfs: Path) -> None:
-        self._cards = sysfs / "bus" / "pci" / "devices"
+    def __init__(self, cards: Path) -> None:
+        self._cards = cards
         self._energy: dict[str, tuple[float, float]] = {}
 
     def read(self, pci: str) -> dict[str, float | None]:
