@@ -1,0 +1,31 @@
+"""`hashrig demo`: mine against a pool on this machine."""
+
+from typing import Annotated
+
+import typer
+
+from hashrig.cli.mining_flags import LogFormat, LogFormatFlag, LogLevel, LogLevelFlag, positive_seconds
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(demo)
+
+
+def demo(
+    algorithm: Annotated[
+        str, typer.Option("--algorithm", "-a", help="One from `hashrig plugin list`.")
+    ] = "sha256d",
+    seconds: Annotated[
+        float, typer.Option(callback=positive_seconds, help="How long to hash, set-up aside.")
+    ] = 10,
+    log_format: LogFormatFlag = LogFormat.auto,
+    log_level: LogLevelFlag = LogLevel.info,
+) -> None:
+    """Mine against a local pool that checks every share. Needs no wallet and no network."""
+    import asyncio
+
+    from hashrig.cli.demo import run_demo
+    from hashrig.cli.mining import open_display
+
+    with open_display(log_format, log_level) as display:
+        asyncio.run(run_demo(algorithm, seconds, display))

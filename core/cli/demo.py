@@ -1,0 +1,55 @@
+"""The demo: a local pool, and the whole engine pointed at it."""
+
+import structlog
+
+from hashrig.cli.mining import Display, mine
+from hashrig.config import config_from_values
+from hashrig.devices.info import Survey
+from hashrig.errors import HashrigError
+from hashrig.mining.inventory import find_devices
+from hashrig.mining.messages import installed_plugins
+from hashrig.mining.snapshot import Snapshot
+from hashrig.testing.pool import LocalPool
+from hashrig.testing.pool.difficulty import starting_target
+
+log = structlog.get_logger()
+
+_GPU_TO_CPU = 256
+"""Roughly how much faster a GPU is. The pool then adjusts the difficulty."""
+_LONGEST_SET_UP = 900.0
+_WAIT_FOR_FIRST_SHARE = 30.0
+
+
+async def run_demo(name: str, seconds: float, display: Display) -> None:
+    """Raises HashrigError unless the pool accepts a share."""
+    registry = installed_plugins()
+    algorithm = registry.algorithm(name)
+    survey = await find_devices()
+    small = algorithm.settings.small if algorithm.settings else {}
+    gpu = any(device.kind == "gpu" for device in survey.devices)
+    settings = {} if gpu else dict(small)
+    target = starting_target(algorithm) // (_GPU_TO_CPU if gpu else 1)
+    if settings:
+        log.warning("a CPU is too slow for the real thing, so the demo uses small settings", **settings)
+
+    async def known_devices() -> Survey:
+        return survey
+
+    def finished(now: Snapshot) -> bool:
+        hashed = max((device.effort.seconds for device in now.devices), default=0.0)
+        hopeless = bool(now.devices) and all(device.state == "parked" for device in now.devices)
+        enough = hashed >= seconds + (0 if now.shares.accepted else _WAIT_FOR_FIRST_SHARE)
+        return enough or (hopeless and hashed > 0) or now.uptime > seconds + _LONGEST_SET_UP
+
+    async with LocalPool(
+        registry.algorithm(name, settings), target=target, share_rate=2, job_interval=5
+    ) as pool:
+        log.info("local pool started; the first start compiles kernels, which takes a while", url=pool.url)
+        values = {
+            "pools": [{"url": pool.url, "algorithm": algorithm.name, "user": "demo", "name": "local"}],
+            "algorithms": {algorithm.name: settings} if settings else None,
+        }
+        last = await mine(config_from_values(values, registry), display, finished, find_devices=known_devices)
+    if not last.shares.accepted:
+        raise HashrigError("the local pool accepted no share; `hashrig doctor` may say why")
+    log.info("the demo worked", algorithm=algorithm.name, accepted=pool.accepted, rejected=pool.rejected)

@@ -1,0 +1,1 @@
+"""The code that runs in the child processes. None of it imports the supervisor's side."""

@@ -1,0 +1,94 @@
+"""The one statistics record that every display reads. It holds no secret, and its text is not yet escaped."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from hashrig.devices.sensors import Reading
+from hashrig.logs import Event
+
+State = Literal["starting", "loading", "mining", "waiting", "paused", "restarting", "parked", "stopped"]
+
+
+@dataclass(frozen=True)
+class Shares:
+    """Each share that was found is accepted, rejected, dropped or still `pending`."""
+
+    found: int
+    accepted: int
+    rejected: int
+    dropped: int
+    reasons: Mapping[tuple[str, str], int]
+    """Counts by ("rejected" or "dropped", reason)."""
+
+    @property
+    def pending(self) -> int:
+        return self.found - self.accepted - self.rejected - self.dropped
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What a device has done in one algorithm."""
+
+    hashes: int = 0
+    seconds: float = 0.0
+    """Wall time in which the device had work."""
+    accepted_hashes: float = 0.0
+    """How many hashes its accepted shares take on average."""
+
+    @property
+    def rate(self) -> float:
+        return self.hashes / self.seconds if self.seconds else 0.0
+
+    @property
+    def share_rate(self) -> float:
+        return self.accepted_hashes / self.seconds if self.seconds else 0.0
+
+
+@dataclass(frozen=True)
+class DeviceStatus:
+    id: str
+    index: int
+    name: str
+    state: State
+    detail: str
+    """Why it is in that state, or how far loading has come."""
+    pid: int | None
+    algorithm: str | None
+    pool: str | None
+    rate: float
+    """Hashes a second over the last ten seconds."""
+    efforts: Mapping[str, Effort]
+    """By algorithm."""
+    shares: Shares
+    hardware_errors: int
+    restarts: int
+    sensors: Reading
+
+    @property
+    def effort(self) -> Effort:
+        return self.efforts.get(self.algorithm or "", Effort())
+
+
+@dataclass(frozen=True)
+class PoolStatus:
+    name: str
+    algorithm: str
+    state: str
+    reason: str
+    difficulty: float | None
+    latency: float | None
+    """Seconds that the last answer to a share took."""
+    shares: Shares
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    rig: str
+    uptime: float
+    devices: tuple[DeviceStatus, ...]
+    pools: tuple[PoolStatus, ...]
+    shares: Shares
+    """Of the whole run, with the devices and pools that a reload has since removed."""
+    checker_restarts: int
+    events: tuple[Event, ...]
