@@ -58,7 +58,12 @@ def _syntax_error(error: yaml.MarkedYAMLError, file: Path, lines: list[str]) -> 
     unfinished = re.search("simple key|quoted scalar|flow", error.context or "")
     mark = error.context_mark if unfinished else error.problem_mark
     index = min(mark.line if mark else 0, len(lines) - 1)
-    if re.match(r"[ -]*\t", lines[index]):
+    pasted = [i for i in range(index + 1) if re.match(r"[ -]*(\w+:)?[\xa0\u2002-\u200b\u3000]", lines[i])]
+    if pasted:
+        index, cause = pasted[0], "a no-break or other special space stands here; type a plain one"
+    elif lines[index].startswith("```"):
+        cause = "remove the ``` lines, which belong to the page that this was copied from"
+    elif re.match(r"[ -]*\t", lines[index]):
         cause = "indent with spaces, not tabs"
     elif re.match(r"[ -]*\w+:\S", lines[index]):
         cause = "put a space after the colon"

@@ -11,21 +11,21 @@ from hashrig.algorithm.registry import Registry, UnknownAlgorithm
 from hashrig.config.device import OPTION_KEYS, DeviceEntry
 from hashrig.config.document import Blank, KeyPath, Node
 from hashrig.config.model import Config
-from hashrig.config.pool import SOLO, PoolConfig
+from hashrig.config.pool import PoolConfig
 from hashrig.config.problems import SECTION_EXPECTED, Problem, explain
 from hashrig.text import printable, suggestion
-
-_HTTP_DIALECTS = {"eth-getwork": "ethash", "getwork": "bitcoin", SOLO: "bitcoin"}
-_BUILT_IN_DIALECTS = {"stratum": "bitcoin", **_HTTP_DIALECTS} | dict.fromkeys(
-    ("ethstratum0", "ethstratum1", "ethstratum2", "ethproxy"), "ethash"
-)
-"""With the family of work that each one carries."""
 
 
 @runtime_checkable
 class _Dialect(Protocol):
+    """What is needed here of `hashrig.pools.Dialect`, which lives a layer above."""
+
     @property
     def name(self) -> str: ...
+    @property
+    def families(self) -> tuple[str, ...]: ...
+    @property
+    def http(self) -> bool: ...
 
 
 def resolve(config: Config, root: Node, registry: Registry) -> Config:
@@ -82,20 +82,18 @@ class _Resolver:
         name = pool.dialect
         if name is None:
             return None
-        if name not in _BUILT_IN_DIALECTS:
-            kind: Any = _Dialect
-            known = {*_BUILT_IN_DIALECTS, *self._registry.collect("hashrig_dialects", kind)}
-            return (
-                None if name in known else f"unknown dialect '{printable(name)}'; {suggestion(name, known)}"
-            )
-        if _BUILT_IN_DIALECTS[name] != algorithm.format.family:
+        kind: Any = _Dialect
+        known: dict[str, _Dialect] = self._registry.collect("hashrig_dialects", kind)
+        if name not in known:
+            return f"unknown dialect '{printable(name)}'; {suggestion(name, known)}"
+        if algorithm.format.family not in known[name].families:
             if pool.address.dialect:
                 return (
                     f"{pool.address.scheme}:// is ethminer's name for {name}, which cannot carry "
                     f"{algorithm.name}; use stratum+tcp:// or stratum+ssl:// (there is no Stratum V2)"
                 )
             return f"{name} cannot carry {algorithm.name}"
-        if (name in _HTTP_DIALECTS) != pool.address.http:
+        if known[name].http != pool.address.http:
             return f"{name} needs {'a stratum+tcp://' if pool.address.http else 'an http://'} url"
         return None
 
@@ -148,7 +146,8 @@ class _Resolver:
             algorithm = self._algorithm((*path, "algorithm"), entry.algorithm)
             if algorithm is None:
                 return entry
-            if algorithm.name not in mined:
+            # A pool's misspelt algorithm is named already, and may be this one.
+            if algorithm.name not in mined and all(name in self._registry.algorithms for name in mined):
                 self._refuse((*path, "algorithm"), f"no pool mines {algorithm.name}; add one under pools")
             changes["algorithm"], mined = algorithm.name, [algorithm.name]
         if entry.kernel:

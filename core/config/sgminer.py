@@ -82,7 +82,9 @@ def import_config(file: Path, registry: Registry, algorithm: str | None = None) 
             raise ValueError('expected a JSON object with "pools"')
         return _Importer(root, registry, algorithm and registry.algorithm(algorithm).name).run()
     except json.JSONDecodeError as error:
-        advice = "JSON allows no comments, single quotes, lone backslashes or comma before a closing bracket"
+        if not error.doc.strip():
+            raise ConfigError(f"{printable(file)}: the file is empty") from None
+        advice = "JSON has no comments, ``` lines, lone backslashes or comma before a closing bracket"
         raise ConfigError(f"{Origin(file, error.lineno)}: not valid JSON: {error.msg} ({advice})") from None
     except RecursionError:
         raise ConfigError(f"{printable(file)}: nested too deeply") from None

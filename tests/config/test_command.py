@@ -18,7 +18,7 @@ WHOLE_EXAMPLE = re.sub(r"(?m)^( *)# (?=[ -]|[a-z]+:)(?! +hashrig)", r"\1", examp
 
 def test_init_writes_a_config_that_passes_without_heavy_imports_and_never_overwrites(tmp_path):
     assert hashrig("config", "init", cwd=tmp_path).returncode == 0
-    file = tmp_path / "config.yaml"
+    file = tmp_path / "hashrig.yaml"
     assert file.read_text() == (ROOT / "config.example.yaml").read_text()
     checked = hashrig("config", "check", file, env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert (checked.returncode, checked.stdout) == (0, f"{file} is valid: 1 pool (groestl)\n")

@@ -95,12 +95,13 @@ def test_card_settings_that_cannot_be_carried_are_listed(imported):
     ("document", "expected"),
     [
         ('{\n"pools": [\n{"pass": hunter2}]}', r"miner.conf:3: not valid JSON"),
+        (" ", "the file is empty"),
         ("[]", "expected a JSON object"),
         ("[" * 100_000, "nested too deeply"),
         ({"pools": ["a"]}, "must be a list"),
         ({"pools": [POOL], "scrypt": True}, "no pool could be imported\n.*unknown algorithm 'scrypt'"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_files_that_give_nothing(imported, document, expected):
     with pytest.raises(ConfigError, match=expected):

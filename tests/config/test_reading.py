@@ -74,6 +74,8 @@ def test_anchors_share_keys_and_keep_their_lines(load):
         (POOL + "    user: bob", "rig.yaml:5: duplicate key 'user' (first at rig.yaml:4)"),
         (POOL + POOL, "rig.yaml:5: duplicate key 'pools'"),
         (POOL + "---\n" + POOL, "rig.yaml:6: a second document"),
+        (POOL.replace("url: ", "url:\xa0"), "rig.yaml:2: not valid YAML: a no-break"),
+        (f"```yaml\n{POOL}```", "rig.yaml:1: not valid YAML: remove the ``` lines"),
         (POOL + "\ttimeout: 5", "rig.yaml:5: not valid YAML: indent with spaces, not tabs"),
         (POOL + "    timeout:5\nrig: a", "rig.yaml:5: not valid YAML: put a space after the colon"),
         (POOL + "    name: 'open\nrig: a", "rig.yaml:5: not valid YAML"),
@@ -117,6 +119,11 @@ def test_anchors_share_keys_and_keep_their_lines(load):
 )
 def test_mistakes_are_named(refusal, text, expected):
     assert expected in refusal(text)
+
+
+def test_a_misspelt_algorithm_is_blamed_once(refusal):
+    message = refusal(POOL.replace("groestl", "grostl") + "devices: [{select: 0, algorithm: groestl}]")
+    assert [line.split(": ")[:2] for line in message.split("\n")] == [["rig.yaml:3", "pools[0].algorithm"]]
 
 
 def test_every_mistake_is_listed_in_file_order(refusal):

@@ -13,7 +13,7 @@ ConfigFile = Annotated[Path, typer.Argument(metavar="FILE", help="A rig's YAML c
 
 
 def init(
-    file: Annotated[Path, typer.Argument(metavar="[FILE]", help="The new file.")] = Path("config.yaml"),
+    file: Annotated[Path, typer.Argument(metavar="[FILE]", help="The new file.")] = Path("hashrig.yaml"),
 ) -> None:
     """Write a commented config to start from. Never replaces a file."""
     from hashrig.config.writing import example, write_new
