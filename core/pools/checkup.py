@@ -11,6 +11,7 @@ from hashrig.pools.context import Context
 from hashrig.pools.dialect import Dialect
 from hashrig.pools.events import Event, Greeted, LoggedIn, NewJob, Notice, PoolError
 from hashrig.pools.link import Link
+from hashrig.pools.lookup import resolve
 from hashrig.pools.tasks import race
 
 STEPS = ("dns", "connect", "tls", "dialect", "login", "job", "latency")
@@ -70,7 +71,7 @@ class Checkup:
         if self._pool.proxy:
             self._note("dns", "the proxy looks up the name", "skip")
             return
-        found = await transport.resolve(self._pool.address, self._deadline)
+        found = await resolve(self._pool.address.host, self._pool.address.port, self._deadline)
         self._note("dns", ", ".join(dict.fromkeys(str(info[4][0]) for info in found)))
 
     async def _connect(self) -> None:

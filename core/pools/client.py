@@ -26,6 +26,7 @@ State = Literal["idle", "connecting", "ready", "down"]
 _REMEMBERED_SHARES = 4096
 _REPEAT_WARNING_SECONDS = 300.0
 _REASON_CHARACTERS = 800
+_LAST_ANSWER_SECONDS = 0.3
 _origins = itertools.count(1)
 
 
@@ -66,6 +67,7 @@ class PoolClient:
         self._fault: PoolError | None = None
         self._verdict = asyncio.Event()
         self._warned_at = 0.0
+        self._closed = False
 
     @property
     def dialect(self) -> str | None:
@@ -104,7 +106,10 @@ class PoolClient:
             self._enter("idle")
 
     async def close(self) -> None:
-        """Disconnect for good. Open submissions end as dropped."""
+        """Disconnect for good. Open submissions get a moment, and then end as dropped."""
+        self._closed = True
+        if self._sending:
+            await asyncio.wait(self._sending, timeout=_LAST_ANSWER_SECONDS)
         self.stop()
         await asyncio.gather(*self._tasks, return_exceptions=True)
         await cancel(self._sending)
@@ -125,6 +130,8 @@ class PoolClient:
         )
 
     def _unfit(self, share: Share) -> Outcome | None:
+        if self._closed:
+            return Outcome("dropped", "the miner has stopped")
         if not self.pool.address.http:  # An HTTP source needs no session, and judges staleness itself.
             if self.state != "ready":
                 return Outcome("dropped", "the connection to the pool was lost")

@@ -71,7 +71,7 @@ def likely_cause(context: Context, reason: str) -> str:
         (r"unauthori[sz]ed|not (authori[sz]|subscrib)ed|banned", "the pool does not accept this login"),
         (r"duplicate", "another rig is doing the same work, as behind a proxy that gives all one extranonce"),
         (r"stale|job not found|expired", "the pool's jobs are out of date, or the connection is very slow"),
-        (r"time", "the pool does not allow the time in its jobs to be rolled, or its clock is wrong"),
+        (r"\bn?time\b", "the pool does not allow the time in its jobs to be rolled, or its clock is wrong"),
     ):
         if re.search(pattern, reason, re.IGNORECASE):
             return cause

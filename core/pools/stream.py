@@ -13,6 +13,7 @@ from hashrig.pools.transport import describe
 
 _READ_BYTES = 1 << 16
 _PROBES = 2
+_STALL_SECONDS = 0.1
 
 
 class HungUp(PoolError):
@@ -79,6 +80,13 @@ class Stream:
     async def _read(self) -> bytes:
         """Empty when a deadline has come instead."""
         wake = min(self._quiet_at, self._answer_due, self._keepalive_due)
+        data = await self._read_until(wake)
+        if not data and self._loop.time() > wake + _STALL_SECONDS:
+            # This machine stalled, and the pool's answer may be here unread.
+            return await self._read_until(self._loop.time() + _STALL_SECONDS)
+        return data
+
+    async def _read_until(self, wake: float) -> bytes:
         alarm = asyncio.timeout_at(None if wake == math.inf else wake)
         try:
             async with alarm:

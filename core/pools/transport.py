@@ -5,11 +5,10 @@ import os
 import socket
 import ssl
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TypeVar, cast
 from urllib.parse import unquote, urlsplit
 
 import aiohappyeyeballs
-from aiohappyeyeballs import AddrInfoType
 from python_socks import ProxyConnectionError, ProxyType
 from python_socks.async_.asyncio import Proxy
 
@@ -17,6 +16,7 @@ from hashrig.config import Address
 from hashrig.pools import tls
 from hashrig.pools.context import Context
 from hashrig.pools.events import PoolError
+from hashrig.pools.lookup import resolve
 
 _Protocol = TypeVar("_Protocol", bound=asyncio.BaseProtocol)
 
@@ -30,21 +30,8 @@ def describe(error: OSError) -> str:
     return error.strerror or str(error) or type(error).__name__
 
 
-async def resolve(address: Address, deadline: float) -> list[AddrInfoType]:
-    try:
-        async with asyncio.timeout_at(deadline):
-            loop = asyncio.get_running_loop()
-            return list(await loop.getaddrinfo(address.host, address.port, type=socket.SOCK_STREAM))
-    except TimeoutError:
-        raise PoolError("dns", f"looking up {address.host} timed out") from None
-    except (OSError, UnicodeError) as error:
-        raise PoolError(
-            "dns", f"cannot look up {address.host}: {getattr(error, 'strerror', error)}"
-        ) from None
-
-
 async def _direct(address: Address, deadline: float) -> socket.socket:
-    found = await resolve(address, deadline)
+    found = await resolve(address.host, address.port, deadline)
     try:
         async with asyncio.timeout_at(deadline):
             return await aiohappyeyeballs.start_connection(found, happy_eyeballs_delay=_NEXT_ADDRESS_SECONDS)
@@ -60,18 +47,22 @@ async def _through_proxy(context: Context, url: str, address: Address, deadline:
     user, password = unquote(parts.username or ""), unquote(parts.password or "")
     context.secrets.add(password)
     kind = ProxyType[_PROXY_TYPES[parts.scheme.lower()]]
-    proxy = Proxy(kind, parts.hostname, parts.port, user, password, rdns=True)
-    name = f"the proxy {parts.hostname}:{parts.port}"
-    try:
-        async with asyncio.timeout_at(deadline):
-            connected: socket.socket = await proxy.connect(address.host, address.port, context.pool.timeout)
-            return connected
-    except TimeoutError:
-        raise PoolError("connect", f"connecting through {name} timed out") from None
-    except ProxyConnectionError as error:
-        raise PoolError("connect", f"cannot connect to {name}: {describe(error)}") from None
-    except Exception as error:  # The library lets a malformed reply through as any kind of error.
-        raise PoolError("connect", f"{name} did not connect to {address.endpoint}: {error}") from None
+    name, port = f"the proxy {parts.hostname}:{parts.port}", parts.port or 0
+    failure = ""
+    for info in await resolve(parts.hostname or "", port, deadline):
+        proxy = Proxy(kind, info[4][0], port, user, password, rdns=True)
+        try:
+            async with asyncio.timeout_at(deadline):
+                return cast(
+                    socket.socket, await proxy.connect(address.host, address.port, context.pool.timeout)
+                )
+        except TimeoutError:
+            raise PoolError("connect", f"connecting through {name} timed out") from None
+        except ProxyConnectionError as error:
+            failure = describe(error)
+        except Exception as error:  # The library lets a malformed reply through as any kind of error.
+            raise PoolError("connect", f"{name} did not connect to {address.endpoint}: {error}") from None
+    raise PoolError("connect", f"cannot connect to {name}: {failure}")
 
 
 async def dial(

@@ -1,11 +1,13 @@
 """What Stratum V1 and its descendants have in common."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 from hashrig.pools import fields
 from hashrig.pools.context import Context
 from hashrig.pools.conversation import JsonConversation
-from hashrig.pools.events import Notice, Redirect
+from hashrig.pools.events import NewJob, Notice, Redirect
+from hashrig.pools.job import Job
 
 
 class StratumBase(JsonConversation):
@@ -15,6 +17,9 @@ class StratumBase(JsonConversation):
         super().__init__(context)
         self.difficulty = Fraction(1)
         """The pool's latest, which binds to its next job."""
+        self.job: Job | None = None
+        """The last that was given to `announce`."""
+        self._difficulty_is_assumed = True
         self.handlers |= {
             "mining.set_difficulty": self._set_difficulty,
             "mining.ping": lambda params: "pong",
@@ -26,6 +31,10 @@ class StratumBase(JsonConversation):
     @property
     def login(self) -> list[str]:
         return [self.context.user, self.context.password]
+
+    def announce(self, job: Job) -> None:
+        self.job = job
+        self.emit(NewJob(job))
 
     def authorize(self) -> None:
         """Optional requests go first, so that a pool that hangs up on them does so before the login."""
@@ -64,9 +73,17 @@ class StratumBase(JsonConversation):
             difficulty = Fraction(0)
         if difficulty > 0 and self.context.target(difficulty) > 0:
             self.difficulty = difficulty
+            self._correct_assumption()
         else:
             shown = "null" if value is None else self.context.clean(value, 40)
             self.emit(Notice(f"ignored the difficulty {shown}; it stays {float(self.difficulty):g}"))
+
+    def _correct_assumption(self) -> None:
+        """A pool may name its first difficulty after its first job. A harder one is safe to use at once."""
+        target = self.context.target(self.difficulty)
+        if self._difficulty_is_assumed and self.job and target < self.job.target:
+            self.announce(replace(self.job, target=target, difficulty=float(self.difficulty), clean=False))
+        self._difficulty_is_assumed = False
 
     def _show_message(self, params: object) -> None:
         text = self.context.clean(fields.items(params, 1)[0])

@@ -23,7 +23,7 @@ class PrefixedNonces(StratumBase):
 
     def issue(self, job: Job) -> None:
         changed, self._in_use = self.extranonce != self._in_use, self.extranonce
-        self.emit(NewJob(replace(job, nonces=self._in_use.nonces, clean=job.clean or changed)))
+        self.announce(replace(job, nonces=self._in_use.nonces, clean=job.clean or changed))
 
     def own_digits(self, share: Share) -> str:
         return self._in_use.rest_of(share.nonce)

@@ -6,7 +6,7 @@ from hashrig.pools import fields, limits
 from hashrig.pools.context import Context
 from hashrig.pools.dialects.base import StratumBase
 from hashrig.pools.dialects.coinbase import CoinbaseTemplate
-from hashrig.pools.events import Greeted, NewJob, PoolError
+from hashrig.pools.events import Greeted, PoolError
 from hashrig.pools.job import Job, Outcome, Share
 from hashrig.pools.reply import Reply
 
@@ -20,7 +20,6 @@ class Stratum(StratumBase):
         self._extranonce_changed = False
         self._mask: int | None = None
         """None until the pool grants version rolling."""
-        self._job: Job | None = None
         self._early_job: Job | None = None
         self.handlers |= {
             "mining.notify": self._notify,
@@ -64,8 +63,8 @@ class Stratum(StratumBase):
         mask = fields.hex_number(value, "the version mask", 32)
         if mask != self._mask:
             self._mask = mask
-            if self._job:
-                self._issue(replace(self._job, clean=False))
+            if self.job:
+                self._issue(replace(self.job, clean=False))
 
     def _on_subscribed(self, reply: Reply) -> None:
         if not isinstance(reply.result, list):
@@ -85,7 +84,7 @@ class Stratum(StratumBase):
         if len(extranonce1) > limits.EXTRANONCE1_BYTES:
             raise ValueError(f"extranonce1 is longer than {limits.EXTRANONCE1_BYTES} bytes")
         extranonce = extranonce1, fields.whole(size, "the extranonce2 size", 0, limits.EXTRANONCE2_BYTES)
-        self._extranonce_changed |= self._job is not None and extranonce != self._extranonce
+        self._extranonce_changed |= self.job is not None and extranonce != self._extranonce
         self._extranonce = extranonce
 
     def _notify(self, params: object) -> None:
@@ -127,8 +126,7 @@ class Stratum(StratumBase):
 
     def _issue(self, job: Job) -> None:
         template = replace(_template(job), version_mask=(self._mask or 0) & VERSION_MASK)
-        self._job = replace(job, template=template)
-        self.emit(NewJob(self._job))
+        self.announce(replace(job, template=template))
 
 
 def _template(job: Job) -> CoinbaseTemplate:
