@@ -47,7 +47,7 @@ def open_display(log_format: LogFormat, level: LogLevel) -> Iterator[Display]:
             yield Display(journal, table, as_json)
         except HashrigError as error:
             if as_json:
-                log.error("cannot go on", reason=str(error))
+                log.error("cannot go on", problems=str(error).split("\n"))
             raise
 
 

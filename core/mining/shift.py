@@ -76,6 +76,7 @@ class Shift:
         self._log = structlog.get_logger().bind(device=device)
         self._order: Order | None = None
         self._running: Order | None = None
+        self._timeout = SLOW_START
         self._space: Space | None = None
         self._orders: dict[int, Order] = {}
         self._numbers = itertools.count(1)
@@ -95,7 +96,8 @@ class Shift:
             self._child.send(Rest())
             return
         number, space, span = next(self._numbers), Space.of(order.job), Span()
-        self._orders[number] = order
+        self._orders[number], self._timeout = order, order.timeout
+        self._set_patience()
         if space != self._space:
             self._space, span = space, self._span(space)
         self._child.send(Mine(number, order.job, span, order.loadout, order.batch_time, order.timeout))
@@ -156,6 +158,10 @@ class Shift:
                 self._answering.add(task)
                 task.add_done_callback(self._answering.discard)
 
+    def _set_patience(self) -> None:
+        mining = self.loaded and not self.loading
+        self._child.patience = self._timeout if mining else max(self._timeout, SLOW_START)
+
     def _span(self, space: Space) -> Span:
         wanted = max(_SMALLEST_SPAN, int(self._meter.rate(time.monotonic()) * _SPAN_SECONDS))
         span = self._services.ledger.take(space, wanted, self._services.devices)
@@ -167,8 +173,6 @@ class Shift:
             del self._orders[number]
         if self.loaded is None:
             return
-        if self._order and self.loading is None:
-            self._child.patience = self._order.timeout
         if report.hashes:
             self.hashing_seconds += report.seconds
             self._meter.hashed(self.loaded.algorithm, report.hashes, report.seconds, time.monotonic())
@@ -199,15 +203,16 @@ class Shift:
         now = time.monotonic()
         if self.loading is None:
             self._meter.halted()
-            self._child.patience = max(self._order.timeout if self._order else 0, SLOW_START)
         elif step.stage != self.loading.stage or now >= self._next_progress_log:
             self._next_progress_log = now + _PROGRESS_LOG_INTERVAL
             self._log.info("loading", stage=step.stage, done=f"{step.done:.0%}", routine=True)
         self.loading = step
+        self._set_patience()
 
     def _note_loaded(self, loaded: Loaded) -> None:
         self.loading, self.loaded, self._health = None, loaded, Health()
         self._judge_speed_at = self.hashing_seconds + RATE_WINDOW
+        self._set_patience()
         self._log.info(
             "self-test passed", algorithm=loaded.algorithm, headers=loaded.headers, tuning=loaded.tuning
         )

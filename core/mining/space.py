@@ -14,7 +14,7 @@ from hashrig.pools.job import Job
 
 VERSION_BLOCK = 16
 """Versions set aside for each position. A kernel that rolls versions hashes the first few of them."""
-_JOBS_REMEMBERED = 4096
+_JOBS_REMEMBERED = 16384
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,16 @@ class Ledger:
     """The supervisor's record of what it has handed out. It outlives workers, connections and reloads."""
 
     def __init__(self) -> None:
-        self._next: OrderedDict[Hashable, int] = OrderedDict()
+        self._next: OrderedDict[int, int] = OrderedDict()
+        """By the hash of the key, which is small. A collision could only skip work, never repeat it."""
 
     def take(self, space: Space, wanted: int, takers: int) -> Span:
         """Up to `wanted` fresh positions, leaving enough for the other `takers`. Empty when all are gone."""
-        start = self._next.pop(space.key) if space.key in self._next else _origin(space)
+        key = hash(space.key)
+        start = self._next.pop(key) if key in self._next else _origin(space)
         left = max(0, space.size - start)
         count = min(wanted, -(-left // (2 * takers)))
-        self._next[space.key] = start + count
+        self._next[key] = start + count
         if len(self._next) > _JOBS_REMEMBERED:
             self._next.popitem(last=False)
         return Span(start, count)

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import replace
 from typing import TypeVar, cast
 
 from hashrig.algorithm.dataset import Cache, Dataset
@@ -14,7 +15,7 @@ from hashrig.algorithm.work import Work
 from hashrig.devices.info import SelfTestError
 from hashrig.devices.loading import load
 from hashrig.devices.runtime import Device
-from hashrig.devices.searcher import Searcher
+from hashrig.devices.searcher import Searcher, ignore
 from hashrig.errors import HashrigError
 from hashrig.mining.messages import Answer, Judge, Loading, Loadout, NeedCache, Notice
 from hashrig.mining.space import VERSION_BLOCK
@@ -33,6 +34,16 @@ def in_background(function: Callable[[], _Result]) -> Future[_Result]:
 
     threading.Thread(target=run, daemon=True).start()
     return future
+
+
+def _compile_next_epoch(searcher: Searcher) -> None:
+    """A dataset's size is often a constant in the source. A failure here shows when that epoch is loaded."""
+    recipe, dataset = searcher.recipe, searcher.algorithm.dataset
+    if dataset and recipe.request.epoch:
+        request = replace(recipe.request, epoch=dataset.epoch(recipe.request.epoch.number + 1))
+        plan = replace(recipe, request=request).plan()
+        for launch in (*plan.search, *(setup.launch for setup in plan.setup)):
+            searcher.device.build(launch.program, ignore)
 
 
 class Loader:
@@ -76,6 +87,7 @@ class Loader:
         if faults := cast(list[str], self._ask(Judge(loadout.algorithm, searcher.evidence(work)))):
             raise SelfTestError(f"the device and the host disagree on {algorithm.name}: {faults[0]}")
         self._last_step = None
+        in_background(lambda: _compile_next_epoch(searcher))
         return searcher
 
     def _cache(self, dataset: Dataset, need: NeedCache) -> Cache:

@@ -16,6 +16,7 @@ from hashrig.pools.job import Job
 PROBES_A_SECOND = 2
 """However hard the pool's target, a sound device reports this many hits for the host to check."""
 _MOST_QUEUED = 4
+_WIDE_GRID = 65535
 _LONGEST_FIRST_LAUNCH = 120.0
 
 
@@ -46,7 +47,7 @@ class Mill:
         self._queue: deque[_Queued] = deque()
         self._header: tuple[int, int, int] | None = None
         self._works: tuple[Work, ...] = ()
-        self._shapes: set[tuple[int, int]] = set()
+        self._shapes: set[tuple[int, bool]] = set()
         self._head_started = 0.0
         """An estimate of when the device began the oldest batch."""
         self._head_seen_running = 0.0
@@ -115,7 +116,7 @@ class Mill:
         if searcher.device.info.kind == "gpu":
             return False
         period = searcher.algorithm.period(batch.works[0])
-        shape = period, searcher.plan.search[0].global_size(batch.count).bit_length()
+        shape = period, searcher.plan.search[0].global_size(batch.count) >= _WIDE_GRID
         if shape in self._shapes:
             return False
         self._shapes = {shape, *(known for known in self._shapes if known[0] == period)}
