@@ -33,13 +33,14 @@ from hashrig.mining.messages import (
 )
 from hashrig.mining.shares import Candidate, ShareDesk
 from hashrig.mining.space import Ledger, Space, Span
-from hashrig.mining.statistics import RATE_WINDOW, Meter
+from hashrig.mining.statistics import Meter
 from hashrig.pools.tasks import cancel, race
 from hashrig.text import format_rate
 
 _SPAN_SECONDS = 60
 _SMALLEST_SPAN = 2**32
 _SLOW = 0.7
+_TIME_TO_SETTLE = 5.0
 _PROGRESS_LOG_INTERVAL = 5.0
 
 
@@ -211,7 +212,7 @@ class Shift:
 
     def _note_loaded(self, loaded: Loaded) -> None:
         self.loading, self.loaded, self._health = None, loaded, Health()
-        self._judge_speed_at = self.hashing_seconds + RATE_WINDOW
+        self._judge_speed_at = self.hashing_seconds + _TIME_TO_SETTLE
         self._set_patience()
         self._log.info(
             "self-test passed", algorithm=loaded.algorithm, headers=loaded.headers, tuning=loaded.tuning

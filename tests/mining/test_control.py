@@ -7,7 +7,11 @@ from dataclasses import replace
 
 import pytest
 
+from hashrig.algorithm import Work
+from hashrig.algorithm.choices import Choices
 from hashrig.config import config_from_values
+from hashrig.devices import tuned
+from hashrig.devices.planning import make_recipe
 from hashrig.errors import HashrigError
 from hashrig.mining.inventory import find_devices
 from hashrig.mining.messages import installed_plugins
@@ -98,6 +102,24 @@ async def test_a_flood_of_shares_is_bounded_and_accounted_for(tmp_path):
         await rig.until(lambda: pool.accepted and rig.seen("shares are being dropped"))
         assert (await rig.stop(pool))["dropped"] > 0
     assert not rig.seen("replacing")
+
+
+async def test_a_rate_far_below_the_tuned_one_is_reported(tmp_path, monkeypatch):
+    monkeypatch.setenv("HASHRIG_STATE_DIR", str(tmp_path / "state"))
+    for device in (await find_devices()).devices:
+        recipe = make_recipe(TOY, device.limits, Work(bytes(76)), Choices(), True)
+        tuned.save(device, recipe, {"label": "b"}, 1e15)
+    async with LocalPool(TOY) as pool, Rig(tmp_path, {"pools": [entry(pool)]}) as rig:
+        assert (await rig.next("the rate is far below"))["tuned"] == "1000 TH/s"
+
+
+async def test_two_devices_share_a_pool_whose_jobs_have_one_header(tmp_path):
+    async with (
+        LocalPool(TOY, dialect="getwork", target=2**236) as pool,
+        Rig(tmp_path, {"pools": [entry(pool)]}, env=TWO_DEVICES) as rig,
+    ):
+        await rig.mines(*await rig.devices(2) * 3)
+        await rig.stop(pool)
 
 
 @pytest.fixture
