@@ -91,7 +91,8 @@ def with_plugin(folder, source):
     record.mkdir()
     (record / "METADATA").write_text("Metadata-Version: 2.1\nName: odd-package\nVersion: 1\n")
     (record / "entry_points.txt").write_text("[hashrig]\nodd = odd_plugin\n")
-    return in_child(doctor_host.plugins, PATIENCE, {"PYTHONPATH": str(folder)})
+    path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+    return in_child(doctor_host.plugins, PATIENCE, {"PYTHONPATH": path})
 
 
 def test_a_broken_plugin_is_named_with_its_package(tmp_path):
