@@ -51,5 +51,7 @@ async def run_demo(name: str, seconds: float, display: Display) -> None:
         }
         last = await mine(config_from_values(values, registry), display, finished, find_devices=known_devices)
     if not last.shares.accepted:
-        raise HashrigError("the local pool accepted no share; `hashrig doctor` may say why")
+        raise HashrigError(
+            "the demo ended with no accepted share; if it was not interrupted, try `hashrig doctor`"
+        )
     log.info("the demo worked", algorithm=algorithm.name, accepted=pool.accepted, rejected=pool.rejected)

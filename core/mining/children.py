@@ -143,13 +143,13 @@ async def _spawn(
 class Backoff:
     """Pauses between restarts: longer after each short life, and short again after a long one."""
 
-    FIRST, LONGEST = 0.25, 60.0
+    FIRST, LONGEST, WORTHWHILE = 0.25, 60.0, 5.0
 
     def __init__(self) -> None:
         self._next = self.FIRST
 
     def after(self, useful_seconds: float) -> float:
-        if useful_seconds >= 2 * self._next:
+        if useful_seconds >= min(self._next, self.WORTHWHILE):
             self._next = self.FIRST
         pause, self._next = self._next, min(self.LONGEST, self._next * 2)
         return pause

@@ -10,9 +10,10 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Self
 
+from hashrig.algorithm.plan import MAX_HEADERS
 from hashrig.pools.job import Job
 
-VERSION_BLOCK = 16
+VERSION_BLOCK = MAX_HEADERS
 """Versions set aside for each position. A kernel that rolls versions hashes the first few of them."""
 _JOBS_REMEMBERED = 16384
 

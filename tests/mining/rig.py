@@ -99,9 +99,11 @@ class Rig:
         await self._reading
         return await self.process.wait()
 
-    def seen(self, event, **fields):
+    def seen(self, event, since=0, **fields):
         """The events whose text starts with `event`."""
-        return [e for e in self.events if e["event"].startswith(event) and fields.items() <= e.items()]
+        return [
+            e for e in self.events[since:] if e["event"].startswith(event) and fields.items() <= e.items()
+        ]
 
     async def until(self, condition, deadline=DEADLINE):
         def checked():
@@ -113,9 +115,9 @@ class Rig:
 
     async def next(self, event, count=1, **fields):
         """Wait for `count` more such events, and return the last."""
-        wanted = len(self.seen(event, **fields)) + count
-        await self.until(lambda: len(self.seen(event, **fields)) >= wanted)
-        return self.seen(event, **fields)[-1]
+        now = len(self.events)
+        await self.until(lambda: len(self.seen(event, now, **fields)) >= count)
+        return self.seen(event, now, **fields)[-1]
 
     async def devices(self, count):
         await self.until(lambda: len(self.seen("using device")) >= count)

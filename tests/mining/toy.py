@@ -39,19 +39,19 @@ _MASK = 2**64 - 1
 SOURCE = """
 typedef struct { ulong seeds[2]; ulong mode; } Job;
 
-kernel void fill(uint first, uint count, global const ulong *cache, global ulong *dataset) {
+KERNEL fill(SETUP_ARGS, global const ulong *cache, global ulong *dataset) {
     uint i = get_global_id(0);
     if (i < count) dataset[first + i] = ~cache[first + i];
 }
 
-kernel void search(Job job, ulong first, uint count, ulong target, global uint *results
+KERNEL search(SEARCH_ARGS
 #if DATASET
     , global const ulong *dataset
 #endif
 ) {
     uint i = get_global_id(0);
     if (i >= count || job.mode == 3) return;
-    while (job.mode == 1) atomic_add(results, 0);
+    while (job.mode == 1) atomic_add(&results->count, 0);
     if (job.mode == 4) atomic_inc((global uint *)job.mode);
     for (uint header = 0; header < HEADERS; header++) {
         ulong x = (job.seeds[header] + first + i) ^ PERIOD ^ (job.mode == 2 ? 0xbad00000000 : 0);
@@ -59,9 +59,7 @@ kernel void search(Job job, ulong first, uint count, ulong target, global uint *
         x ^= dataset[(first + i) % ITEMS];
 #endif
         for (int round = 0; round < ROUNDS; round++) x = (x ^ x >> 29) * 0xbf58476d1ce4e5b9UL + 1;
-        if (x > target) continue;
-        uint slot = atomic_inc(results) + 1;
-        if (slot < 256) vstore4((uint4)(i, header, (uint)x, (uint)(x >> 32)), slot, results);
+        if (x <= target) report(results, i, header, x);
     }
 }
 """
@@ -99,7 +97,7 @@ def _plan(request):
     buffers, setup = (), ()
     if epoch:
         buffers = Buffer("cache", epoch.cache_bytes, "cache"), Buffer("dataset", 8 * _ITEMS, "dataset")
-        setup = (Setup(Launch(program, "fill", 16, ("cache", "dataset")), _ITEMS),)
+        setup = (Setup(Launch(program, "fill", 16, ("cache", "dataset")), _ITEMS, bytes(24)),)
     return Plan(
         (Launch(program, "search", 16, ("dataset",) if epoch else ()),),
         buffers,

@@ -6,6 +6,7 @@ import os
 import random
 import signal
 import sys
+import time
 
 import psutil
 import pytest
@@ -139,7 +140,8 @@ async def test_soak(tmp_path, faults):
         havoc = Havoc(rig, [plain, with_dataset], devices, chance)
         await rig.mines(*devices)
         memory, descriptors, threads = before = await settled_footprint(rig)
-        for fault in series:
+        for number, fault in enumerate(series, 1):
+            print(time.strftime("%X"), number, fault, flush=True)
             await getattr(havoc, fault)()
             await rig.mines(*devices)
         after = await settled_footprint(rig)
