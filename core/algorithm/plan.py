@@ -13,6 +13,8 @@ Tuning = Mapping[str, int | str]
 _Value = TypeVar("_Value", int, str)
 
 MAX_BATCH = 2**31
+MAX_HEADERS = 16
+"""A plan hashes at most this many header versions at once."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ class PlanRequest:
     epoch: Epoch | None = None
     period: int = 0
     version_rolling: bool = False
-    """Whether the plan may ask for several headers that differ only in their first four bytes."""
+    """Whether the plan may ask for up to 16 headers that differ only in their first four bytes."""
 
     @property
     def nvidia(self) -> bool:
@@ -132,6 +134,8 @@ class Setup:
 
     launch: Launch
     count: int
+    job: bytes
+    """The kernel's `Job` argument."""
 
 
 def _first_header(headers: Sequence[bytes]) -> bytes:

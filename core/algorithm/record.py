@@ -51,7 +51,9 @@ class Algorithm:
         options = {option.name: option for option in (PATH, *self.options)}
         for name in tuning:
             if name not in options:
-                raise ValueError(f"{self.name} has no option '{printable(name)}'; {suggestion(name, options)}")
+                raise ValueError(
+                    f"{self.name} has no option '{printable(name)}'; {suggestion(name, options)}"
+                )
         return {name: options[name].parse(value) for name, value in tuning.items()}
 
 

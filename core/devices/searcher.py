@@ -25,7 +25,7 @@ Progress = Callable[[str, float], None]
 Notice = Callable[[str], None]
 
 _SEARCH_ARGUMENTS = 5
-_SETUP_ARGUMENTS = 2
+_SETUP_ARGUMENTS = 3
 _SETUP_PIECE_SECONDS = 0.1
 _EVIDENCE_NONCES = 8
 _EVIDENCE_ITEMS = 16
@@ -103,7 +103,7 @@ class Searcher:
             count = min(pacer.size, setup.count - first)
             with driver_errors("building the dataset", allocating=True):
                 bounds = struct.pack("<I", first), struct.pack("<I", count)
-                event = self._enqueue(kernel, setup.launch, count, *bounds)
+                event = self._enqueue(kernel, setup.launch, count, setup.job, *bounds)
                 wait(self._queue, event)
                 pacer.record(count, (event.profile.end - event.profile.start) * 1e-9)
             first += count

@@ -1,0 +1,109 @@
+/* The permutations of Groestl-512.
+ *
+ * The 8 x 16 byte state is kept by rows: word [4 * row + group] holds columns 4 * group to 4 * group + 3, so
+ * MixBytes works on four columns at once. One 32-bit lookup gives S(x) and 4 * S(x). That is half the
+ * local-memory traffic of the usual 64-bit tables, which is what limits them. The table is there COPIES
+ * times, interleaved: with 32, no two lanes ever wait for the same bank. */
+
+#define GROESTL_TABLE_WORDS (256 * COPIES)
+
+__constant static const uchar GROESTL_SBOX[256] = {SBOX};
+
+/* Four bytes, each times 2 in GF(256), plus `other`. */
+INLINE uint groestl_double_plus(uint x, uint other)
+{
+#if FAST_NVIDIA
+    uint sum;
+    asm("lop3.b32 %0, %1, 0xfefefefe, %2, 0x6a;" : "=r"(sum) : "r"(x + x), "r"(other));
+    /* A selector digit of 8 or more fills the byte with its top bit. */
+    return (permute_bytes(x, 0, 0xba98) & 0x1b1b1b1b) ^ sum;
+#else
+    return ((x + x) & 0xfefefefe) ^ (x >> 7 & 0x01010101) * 0x1b ^ other;
+#endif
+}
+
+/* Fills the table, and returns this work item's copy. All of the work-group must call it. */
+INLINE __local const uint *groestl_table(__local uint *table)
+{
+    for (uint i = get_local_id(0); i < GROESTL_TABLE_WORDS; i += WORK_GROUP) {
+        const uint s = GROESTL_SBOX[i / COPIES];
+        table[i] = s | groestl_double_plus(groestl_double_plus(s, 0), 0) << 16;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return table + get_local_id(0) % COPIES;
+}
+
+INLINE uint groestl_look_up(__local const uint *table, uint word, const int byte)
+{
+#if FAST_NVIDIA && NVIDIA_SM >= 70
+    /* A dot product picks the byte, scales it and adds the base, in one step off the logic pipe. */
+    uint address;
+    asm("dp4a.u32.u32 %0, %1, %2, %3;"
+        : "=r"(address) : "r"(word), "r"((4u * COPIES) << 8 * byte), "r"((uint)(size_t)table));
+    return *(__local const uint *)(size_t)address;
+#else
+    return table[(word >> 8 * byte & 0xff) * COPIES];
+#endif
+}
+
+/* One round of P, or of Q. */
+INLINE void groestl_round(uint state[32], const bool q, uint round, __local const uint *table)
+{
+    const int shifts[2][8] = {{0, 1, 2, 3, 4, 5, 6, 11}, {1, 3, 5, 11, 0, 2, 4, 6}};
+    uint in[32];
+    UNROLL for (int i = 0; i < 32; i++) {
+        const uint constants = (0x30201000 + 0x40404040 * (uint)(i % 4)) ^ round * 0x01010101;
+        in[i] = (q ? ~state[i] : state[i]) ^ (i / 4 == (q ? 7 : 0) ? constants : 0);
+    }
+    UNROLL for (int group = 0; group < 4; group++) {
+        uint once[8], fourfold[8], pairs[8], fourfold_pairs[8], fives[8];
+        UNROLL for (int row = 0; row < 8; row++) {
+            uint found[4];
+            UNROLL for (int i = 0; i < 4; i++) {
+                const int column = (4 * group + i + shifts[q][row]) % 16;
+                found[i] = groestl_look_up(table, in[4 * row + column / 4], column % 4);
+            }
+            const uint left = multiply_add(found[1], 256, found[0]), right = multiply_add(found[3], 256, found[2]);
+            once[row] = permute_bytes(left, right, 0x5410);
+            fourfold[row] = permute_bytes(left, right, 0x7632);
+        }
+        /* MixBytes multiplies by the circulant (2, 2, 3, 4, 5, 3, 5, 7). Split by bits, its 1s and its 2s
+         * are the same sum of five rows at two offsets, and its 4s are two pairs of rows. */
+        UNROLL for (int row = 0; row < 8; row++) {
+            pairs[row] = once[row] ^ once[(row + 1) % 8];
+            fourfold_pairs[row] = fourfold[row] ^ fourfold[(row + 1) % 8];
+        }
+        UNROLL for (int row = 0; row < 8; row++)
+            fives[row] = pairs[row] ^ pairs[(row + 2) % 8] ^ once[(row + 6) % 8];
+        UNROLL for (int row = 0; row < 8; row++) {
+            const uint rest = fives[(row + 4) % 8] ^ fourfold_pairs[(row + 3) % 8] ^ fourfold_pairs[(row + 6) % 8];
+            state[4 * row + group] = groestl_double_plus(fives[(row + 7) % 8], rest);
+        }
+    }
+}
+
+/* Groestl-512 of one padded block. The digest is left in columns 8 to 15, one round short if `rounds` is 13:
+ * `chain` then holds what is to be added after the last round. Loops keep the code in the instruction cache. */
+INLINE void groestl_block(uint state[32], uint chain[32], uint last_rounds, __local const uint *table)
+{
+    const int iv_word = 4 * 6 + 3;
+    const uint iv = 0x02000000; /* the digest's length, 512, in the last two bytes */
+    UNROLL for (int i = 0; i < 32; i++) chain[i] = state[i];
+    UNROLL_BY(1) for (uint round = 0; round < 14; round++) groestl_round(chain, true, round, table);
+    state[iv_word] ^= iv;
+    chain[iv_word] ^= iv;
+    UNROLL_BY(1) for (int pass = 0; pass < 2; pass++) {
+        const uint rounds = pass ? last_rounds : 14;
+        UNROLL_BY(1) for (uint round = 0; round < rounds; round++) groestl_round(state, false, round, table);
+        if (rounds == 14) {
+            UNROLL for (int i = 0; i < 32; i++) chain[i] = state[i] ^= chain[i];
+        }
+    }
+}
+
+/* `header` is the padded block by rows, with a nonce of 0. The nonce is rows 4 to 7 of column 9. */
+INLINE void groestl_load_header(uint state[32], const uint header[32], uint nonce)
+{
+    UNROLL for (int i = 0; i < 32; i++) state[i] = header[i];
+    UNROLL for (int i = 0; i < 4; i++) state[4 * (4 + i) + 2] |= (nonce >> 8 * i & 0xff) << 8;
+}

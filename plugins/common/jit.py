@@ -1,0 +1,45 @@
+"""Compiles host hash code with numba. Import this only from modules that are loaded lazily."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+from hashrig import storage
+
+# An installed package's own folder is often read-only, and compiling again takes seconds.
+os.environ.setdefault("NUMBA_CACHE_DIR", str(storage.cache_dir("numba")))
+
+import numba
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def jit(function: _Function) -> _Function:
+    """Machine code, kept on disk where possible, that runs without the interpreter's lock."""
+    compiled = numba.njit(nogil=True)(function)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        return cast(_Function, compiled)
+    _forgive_faults(compiled._cache)
+    return cast(_Function, compiled)
+
+
+def _forgive_faults(cache: Any) -> None:
+    """numba raises on a damaged cache file or a full disk. Either should cost only a compilation."""
+    load, save = cache.load_overload, cache.save_overload
+
+    def load_or_forget(*arguments: object) -> object:
+        try:
+            return load(*arguments)
+        except Exception:
+            with suppress(OSError):
+                cache.flush()
+            return None
+
+    def save_if_possible(*arguments: object) -> None:
+        with suppress(Exception):
+            save(*arguments)
+
+    cache.load_overload, cache.save_overload = load_or_forget, save_if_possible

@@ -1,0 +1,39 @@
+"""Ethash, and Etchash, whose epochs are twice as long (ECIP-1099)."""
+
+from dataclasses import replace
+
+from hashrig.algorithm import Algorithm, WorkFormat, hookimpl, lazy
+from hashrig_plugins.common import known_answers
+from hashrig_plugins.common.epochs import ethash_dataset, with_small_dataset
+from hashrig_plugins.ethash import planner
+
+HASHRIG_API = 1
+
+
+@hookimpl
+def hashrig_algorithms() -> list[Algorithm]:
+    ethash = Algorithm(
+        name="ethash",
+        summary="Ethash (Ethereum before its merge, EthereumPoW and their kin)",
+        planner=planner.plan,
+        checker=lazy(f"{__name__}.checker:check"),
+        known_answers=known_answers(__name__),
+        format=WorkFormat(family="ethash", header_bytes=32, nonce_bits=64),
+        options=planner.OPTIONS,
+        dataset=ethash_dataset(30000),
+        aliases=("daggerhashimoto",),
+        confused_with=("etchash",),
+    )
+    etchash = replace(
+        ethash,
+        name="etchash",
+        summary="Etchash (Ethereum Classic)",
+        known_answers=known_answers(__name__, "etchash-vectors.json"),
+        dataset=ethash_dataset(60000, seeds_per_epoch=2),
+        aliases=(),
+        confused_with=("ethash",),
+    )
+    return [
+        with_small_dataset(ethash, ethash_dataset(30000, small=True)),
+        with_small_dataset(etchash, ethash_dataset(60000, seeds_per_epoch=2, small=True)),
+    ]

@@ -1,0 +1,23 @@
+"""Bitcoin's proof of work."""
+
+from hashrig.algorithm import Algorithm, WorkFormat, hookimpl
+from hashrig_plugins.common import known_answers
+from hashrig_plugins.sha256d import checker, planner
+
+HASHRIG_API = 1
+
+
+@hookimpl
+def hashrig_algorithms() -> list[Algorithm]:
+    return [
+        Algorithm(
+            name="sha256d",
+            summary="Double SHA-256 (Bitcoin)",
+            planner=planner.plan,
+            checker=checker.check,
+            known_answers=known_answers(__name__),
+            format=WorkFormat(version_rolling=True),
+            options=planner.OPTIONS,
+            aliases=("sha256", "sha-256", "sha256asicboost"),
+        )
+    ]

@@ -1,0 +1,34 @@
+"""sha256d needs no memory: the plan is the shape of the launch."""
+
+from hashrig.algorithm import WORK_GROUP, Launch, Option, Plan, PlanRequest, Program
+from hashrig_plugins.common import kernel_source
+from hashrig_plugins.sha256d.midstate import prepare
+
+PER_ITEM = Option("per_item", "nonces that each work item hashes", (1, 4, 16, 64))
+VERSIONS = Option("versions", "header versions hashed together, where the pool allows it", (2, 4, 8, 16))
+OPTIONS = (WORK_GROUP, PER_ITEM, VERSIONS)
+
+
+def plan(request: PlanRequest) -> Plan:
+    limits = request.limits
+    group = request.work_group(256 if limits.gpu else 64)
+    headers = request.option(VERSIONS, 16 if request.nvidia else 8) if request.version_rolling else 1
+    per_item = request.option(PER_ITEM, 16 if limits.gpu and headers == 1 else 1)
+    defines = {
+        "HEADERS": headers,
+        "PER_ITEM": per_item,
+        "ROUND_ADDS": 127,
+        "SCHEDULE_ADDS": 0,
+        "SHIFTS": 0,
+        "IN_STEP": 0,
+    }
+    program = Program(kernel_source(__package__), defines)
+    return Plan(
+        search=(Launch(program, "search", group, per_item=per_item),),
+        batch_step=group * per_item * limits.compute_units,
+        headers=headers,
+        prepare=prepare,
+        prefix_bits=32,
+        tuning={WORK_GROUP.name: group, PER_ITEM.name: per_item}
+        | ({VERSIONS.name: headers} if headers > 1 else {}),
+    )
