@@ -15,7 +15,7 @@ from hashrig.algorithm.plan import (
     Program,
     Setup,
 )
-from hashrig.algorithm.record import Algorithm, Settings, lazy
+from hashrig.algorithm.record import Algorithm, Cost, Settings, lazy
 from hashrig.algorithm.vectors import read_vectors
 from hashrig.algorithm.work import Digest, KnownAnswer, Work, WorkFormat
 
@@ -24,6 +24,7 @@ __all__ = [
     "Algorithm",
     "Buffer",
     "Cache",
+    "Cost",
     "Dataset",
     "Digest",
     "DoesNotFit",

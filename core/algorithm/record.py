@@ -26,6 +26,17 @@ class Settings:
 
 
 @dataclass(frozen=True)
+class Cost:
+    """What one hash cannot do without, which `hashrig bench --ceilings` sets against a card's limits."""
+
+    logic_ops: int
+    """32-bit shifts, rotations, byte permutes and three-input logic operations."""
+    random_read_bytes: int = 0
+    logic_ops_rolling: int | None = None
+    """With version rolling, where that differs."""
+
+
+@dataclass(frozen=True)
 class Algorithm:
     name: str
     summary: str
@@ -42,6 +53,7 @@ class Algorithm:
     """What pools, feeds and other miners call it."""
     confused_with: tuple[str, ...] = ()
     settings: Settings | None = None
+    cost: Cost | None = None
 
     def period(self, work: Work) -> int:
         return work.height // self.period_blocks if self.period_blocks else 0

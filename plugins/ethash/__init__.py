@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from hashrig.algorithm import Algorithm, WorkFormat, hookimpl, lazy
+from hashrig.algorithm import Algorithm, Cost, WorkFormat, hookimpl, lazy
 from hashrig_plugins.common import known_answers
 from hashrig_plugins.common.epochs import ethash_dataset, with_small_dataset
 from hashrig_plugins.ethash import planner
@@ -20,6 +20,7 @@ def hashrig_algorithms() -> list[Algorithm]:
         known_answers=known_answers(__name__),
         format=WorkFormat(family="ethash", header_bytes=32, nonce_bits=64),
         options=planner.OPTIONS,
+        cost=Cost(logic_ops=10_500, random_read_bytes=8192),
         dataset=ethash_dataset(30000),
         aliases=("daggerhashimoto",),
         confused_with=("etchash",),

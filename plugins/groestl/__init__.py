@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from hashrig.algorithm import Algorithm, WorkFormat, hookimpl, lazy
+from hashrig.algorithm import Algorithm, Cost, WorkFormat, hookimpl, lazy
 from hashrig_plugins.common import known_answers
 from hashrig_plugins.common.groestl_plan import OPTIONS
 from hashrig_plugins.groestl import planner
@@ -20,6 +20,7 @@ def hashrig_algorithms() -> list[Algorithm]:
         known_answers=known_answers(__name__),
         format=WorkFormat(multiplier=256, coinbase_hash="sha256"),
         options=OPTIONS,
+        cost=Cost(logic_ops=24_000),
         aliases=("groestlcoin", "grs"),
         confused_with=("myr-groestl", "diamond"),
     )

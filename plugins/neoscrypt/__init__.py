@@ -1,6 +1,6 @@
 """NeoScrypt, as Feathercoin and its kin use it."""
 
-from hashrig.algorithm import Algorithm, WorkFormat, hookimpl, lazy
+from hashrig.algorithm import Algorithm, Cost, WorkFormat, hookimpl, lazy
 from hashrig_plugins.common import known_answers
 from hashrig_plugins.neoscrypt import planner
 
@@ -18,6 +18,7 @@ def hashrig_algorithms() -> list[Algorithm]:
             known_answers=known_answers(__name__),
             format=WorkFormat(multiplier=65536, getwork_swapped=False),
             options=planner.OPTIONS,
+            cost=Cost(logic_ops=1_425_000, random_read_bytes=65_536),
             confused_with=("scrypt",),
         )
     ]

@@ -1,6 +1,6 @@
 """Bitcoin's proof of work."""
 
-from hashrig.algorithm import Algorithm, WorkFormat, hookimpl
+from hashrig.algorithm import Algorithm, Cost, WorkFormat, hookimpl
 from hashrig_plugins.common import known_answers
 from hashrig_plugins.sha256d import checker, planner
 
@@ -18,6 +18,7 @@ def hashrig_algorithms() -> list[Algorithm]:
             known_answers=known_answers(__name__),
             format=WorkFormat(version_rolling=True),
             options=planner.OPTIONS,
+            cost=Cost(logic_ops=1850, logic_ops_rolling=1600),
             aliases=("sha256", "sha-256", "sha256asicboost"),
         )
     ]
