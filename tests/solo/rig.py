@@ -13,6 +13,8 @@ from hashrig.pools import Dialect, Share
 from hashrig.pools.client import PoolClient
 from tests.judges import JUDGES
 
+REGTEST_TARGET = 0x7FFFFF << 232
+
 
 async def until(condition):
     async with asyncio.timeout(120):
@@ -42,7 +44,7 @@ async def job_at(client, height):
 def solve(job, judge=JUDGES["sha256d"], roll=0, good=True):
     version = min(5, job.versions - 1)
     work = job.work(roll, version)
-    nonce = next(n for n in itertools.count() if (judge(work, n).value <= job.target) == good)
+    nonce = next(n for n in itertools.count() if (judge(work, n).value <= REGTEST_TARGET) == good)
     return Share(job, roll, version, nonce, judge(work, nonce))
 
 

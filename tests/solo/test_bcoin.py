@@ -48,6 +48,7 @@ async def test_thirty_blocks_before_segwit(node, address, blocks):
     async with solo_client(node, address) as client:
         for height in range(start + 1, start + 31):
             job = await job_at(client, height)
+            assert job.target == source.EASIEST_TARGET
             outcomes = await asyncio.gather(*(client.submit(solve(job, roll=roll)) for roll in range(3)))
             assert [outcome.kind for outcome in outcomes] == ["accepted", "dropped", "dropped"]
     assert node("getblockcount") == start + 30

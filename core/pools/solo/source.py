@@ -21,6 +21,8 @@ REFRESH_SECONDS = 10
 """How often new transactions and a new time are taken in while the tip stands."""
 LONG_POLL_SECONDS = 3600.0
 CANDIDATES_KEPT = 32
+EASIEST_TARGET = 2**242
+"""On regtest every second hash solves a block, which would bury the checker. Real chains are far harder."""
 _NO_VERDICT_ON_A_PROPOSAL = ("inconclusive", "duplicate", "prevblk", "high-hash")
 
 
@@ -108,16 +110,16 @@ class SoloSource:
     def _offer(self, candidate: Candidate, emit: Emit, clean: bool) -> None:
         if clean:
             self._tip = _Tip()
-        number = next(self._numbers)
+        number, target = next(self._numbers), min(candidate.target, EASIEST_TARGET)
         self._current, self._candidates[number] = candidate, (candidate, self._tip)
         self._candidates.pop(number - CANDIDATES_KEPT, None)
         job = Job(
             f"{candidate.height}.{number}",
             candidate.headers,
-            candidate.target,
+            target,
             clean=clean,
             height=candidate.height,
-            difficulty=self._context.difficulty(candidate.target),
+            difficulty=self._context.difficulty(target),
             reference=number,
         )
         emit(NewJob(job))
