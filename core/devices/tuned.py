@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from hashrig import storage
 from hashrig.algorithm.choices import Choices
-from hashrig.algorithm.plan import PlanError, Tuning
+from hashrig.algorithm.plan import PATH, PlanError, Tuning
 from hashrig.devices.info import DeviceInfo
 from hashrig.devices.pacing import fixed_batch
 from hashrig.devices.planning import PRELUDE, Recipe
@@ -17,6 +17,9 @@ from hashrig.errors import HashrigError
 
 if TYPE_CHECKING:
     from hashrig.devices.searcher import Notice
+
+_COMPARABLE = 2
+"""A rate says nothing about a dataset that is more than this many times larger."""
 
 
 class Tuned(BaseModel, frozen=True):
@@ -27,10 +30,12 @@ class Tuned(BaseModel, frozen=True):
     source: str
     """A hash of the kernel's source."""
     tuning: dict[str, int | str]
-    rate: float
+    rate: float = Field(gt=0, allow_inf_nan=False)
+    dataset_bytes: int = 0
+    """Of the dataset that `rate` was measured on."""
 
 
-def _path(info: DeviceInfo, recipe: Recipe) -> Path:
+def path_for(info: DeviceInfo, recipe: Recipe) -> Path:
     model = (info.name, info.limits.compute_units, round(info.total_memory / 2**30) * info.limits.gpu)
     key = hashlib.sha256(repr((model, recipe.own_source)).encode()).hexdigest()[:12]
     rolling = "-rolling" if recipe.request.version_rolling else ""
@@ -42,6 +47,10 @@ def _source_hash(recipe: Recipe) -> str:
     return hashlib.sha256("".join([PRELUDE, *(k.program.source for k in plan.search)]).encode()).hexdigest()
 
 
+def _dataset_bytes(recipe: Recipe) -> int:
+    return recipe.request.epoch.dataset_bytes if recipe.request.epoch else 0
+
+
 def save(info: DeviceInfo, recipe: Recipe, tuning: Tuning, rate: float) -> Path:
     record = Tuned(
         device=info.name,
@@ -50,8 +59,9 @@ def save(info: DeviceInfo, recipe: Recipe, tuning: Tuning, rate: float) -> Path:
         source=_source_hash(recipe),
         tuning=dict(tuning),
         rate=rate,
+        dataset_bytes=_dataset_bytes(recipe),
     )
-    path = _path(info, recipe)
+    path = path_for(info, recipe)
     try:
         storage.write_atomically(path, record.model_dump_json(indent=2).encode())
     except OSError as error:
@@ -63,20 +73,24 @@ def apply(
     info: DeviceInfo, recipe: Recipe, choices: Choices, notice: "Notice"
 ) -> tuple[Recipe, float | None]:
     """The recipe with stored tuning under the operator's own, and the rate to expect if that is known."""
-    path, own = _path(info, recipe), recipe.request.tuning
+    path, own = path_for(info, recipe), recipe.request.tuning
     again = f"run `hashrig tune -a {recipe.algorithm.name}` again"
     try:
         stored = Tuned.model_validate_json(path.read_bytes())
+        fixed = (choices.batch_size, choices.intensity, choices.xintensity) != (None, None, None)
+        rate = None if fixed or _dataset_bytes(recipe) > _COMPARABLE * stored.dataset_bytes else stored.rate
         if stored.driver != info.driver:
             notice(
-                f"the driver changed from {stored.driver} to {info.driver}, so stored tuning is not used; {again}"
+                f"the driver changed from {stored.driver} to {info.driver}, "
+                f"so stored tuning is not used; {again}"
             )
             # The old rate still stands as a yardstick: a driver update can make a kernel much slower.
-            return recipe, None if own else stored.rate
+            return recipe, None if own else rate
         if stored.source != _source_hash(recipe):
             notice(f"the kernel changed, so stored tuning is not used; {again}")
             return recipe, None
-        if own.get("path", stored.tuning.get("path")) != stored.tuning.get("path"):
+        stored_path = stored.tuning.get(PATH.name, "fast")
+        if own.get(PATH.name, stored_path) != stored_path:
             return recipe, None
         best = recipe.tuned({**recipe.algorithm.parse_tuning(stored.tuning), **own})
         fixed_batch(best.plan(), info, choices)
@@ -85,4 +99,4 @@ def apply(
     except (OSError, ValidationError, ValueError, PlanError):
         notice(f"the stored tuning in {path} is damaged or does not apply, so it is not used; {again}")
         return recipe, None
-    return best, stored.rate if best.request.tuning == stored.tuning else None
+    return best, rate if best.request.tuning == stored.tuning else None

@@ -1,0 +1,43 @@
+"""Finds and picks devices for the commands that have no config file."""
+
+import sys
+from collections.abc import Sequence
+
+from pydantic import ValidationError
+
+from hashrig.config import Config, ConfigError, DeviceEntry, select_devices
+from hashrig.devices.info import INSTALL_ADVICE, DeviceInfo
+from hashrig.devices.survey import survey
+from hashrig.errors import HashrigError
+from hashrig.text import printable
+
+NO_DEVICE = f"no OpenCL device was found; {INSTALL_ADVICE}"
+
+
+def say(text: str) -> None:
+    """Progress and warnings go to standard error, so that standard output holds only the result."""
+    print(printable(text, 1000), file=sys.stderr, flush=True)
+
+
+def selected(devices: Sequence[DeviceInfo], selectors: Sequence[str] = ()) -> list[DeviceInfo]:
+    """Those that `hashrig run` would use with these selectors as its `devices`."""
+    try:
+        entries = tuple(DeviceEntry(select=selector) for selector in selectors)
+        return [device for device, _ in select_devices(Config.model_construct(devices=entries), devices)]
+    except (ConfigError, ValidationError):
+        if len(selectors) > 1:
+            for selector in selectors:
+                selected(devices, [selector])
+        present = ", ".join(f"{device.index} ({device.id}, {device.name})" for device in devices)
+        raise HashrigError(
+            f"--device '{printable(' '.join(selectors))}' picks no device; this rig has {present}"
+        ) from None
+
+
+def choose_devices(selectors: Sequence[str] | None) -> list[DeviceInfo]:
+    found = survey()
+    for problem in found.problems:
+        say(f"warning: {problem}")
+    if not found.devices:
+        raise HashrigError(NO_DEVICE)
+    return selected(found.devices, selectors or ())

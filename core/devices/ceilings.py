@@ -1,0 +1,113 @@
+"""Measures the most that a device can do: integer operations, and random reads of its memory."""
+
+import random
+import statistics
+from dataclasses import dataclass
+from importlib.resources import files
+
+import numpy as np
+import pyopencl as cl
+
+from hashrig.algorithm.plan import Launch, Limits, PlanRequest, Program
+from hashrig.algorithm.record import Cost
+from hashrig.devices.info import DeviceInfo, OutOfMemory
+from hashrig.devices.lab import Voice
+from hashrig.devices.pacing import Pacer
+from hashrig.devices.runtime import Device, driver_errors, wait
+from hashrig.devices.trial import USUAL_DATASET_BYTES, open_device
+
+SHAPE = {"CHAINS": 8, "STEPS": 16, "TURNS": 128, "READS": 32}
+_OPERATIONS = SHAPE["TURNS"] * SHAPE["STEPS"] * SHAPE["CHAINS"] * 2
+_BYTES_READ = SHAPE["READS"] * SHAPE["CHAINS"] * 16
+"""Both are for one work item."""
+_PAGE_BYTES = 128
+_CPU_BUFFER_BYTES = 256 << 20
+_SMALLEST_BUFFER_BYTES = 16 << 20
+_LAUNCH_SECONDS = 0.04
+_MOST_ITEMS = 1 << 28
+
+
+@dataclass(frozen=True)
+class Ceilings:
+    logic_ops: float
+    multiply_add_ops: float
+    combined_ops: float
+    random_read_bytes: float
+    """All four are for each second."""
+    buffer_bytes: int
+
+    def shares(self, cost: Cost, rate: float, version_rolling: bool) -> dict[str, float]:
+        """The fraction of each ceiling that a kernel uses at this rate."""
+        logic = (version_rolling and cost.logic_ops_rolling) or cost.logic_ops
+        used = {
+            "logic": rate * logic / self.logic_ops,
+            "random_reads": rate * cost.random_read_bytes / self.random_read_bytes,
+        }
+        return {name: share for name, share in used.items() if share}
+
+
+def ceiling_launch(limits: Limits) -> Launch:
+    request = PlanRequest(limits)
+    source = files(__package__).joinpath("ceilings.cl").read_text(encoding="utf-8")
+    group = request.work_group(256 if limits.gpu else 16)
+    defines = {
+        "FAST_NVIDIA": int(request.nvidia),
+        "NVIDIA_SM": limits.compute_capability[0] * 10,
+        "ON_GPU": int(limits.gpu),
+        "WORK_GROUP": group,
+    }
+    return Launch(Program(source, defines | SHAPE), "fill", group)
+
+
+def measure_ceilings(voice: Voice, info: DeviceInfo, seconds: float) -> Ceilings:
+    """Runs in a `Lab`, for about `seconds` in all."""
+    device, launch = open_device(info.id), ceiling_launch(info.limits)
+    queue, program = device.queue(), device.build(launch.program, voice.notice)
+    memory = _large_buffer(device, queue)
+    pages = memory.size // _PAGE_BYTES
+
+    def run(kernel: cl.Kernel, items: int) -> float:
+        key = np.uint32(random.getrandbits(32) | 1)
+        event = kernel(
+            queue, (launch.global_size(items),), (launch.work_group,), key, np.uint32(pages), memory
+        )
+        wait(queue, event)
+        voice.alive()
+        return max(1, int(event.profile.end - event.profile.start)) * 1e-9
+
+    def items_a_second(name: str) -> float:
+        kernel = cl.Kernel(program, name)
+        wave = launch.work_group * info.limits.compute_units * (8 if info.limits.gpu else 1)
+        pacer, spent = Pacer(wave, _MOST_ITEMS, _LAUNCH_SECONDS), 0.0
+        rates: list[float] = []
+        while spent < seconds / 4 or len(rates) < 8:
+            took = run(kernel, pacer.size)
+            rates.append(pacer.size / took)
+            pacer.record(pacer.size, took)
+            spent += took
+        return statistics.median(rates[len(rates) // 2 :])
+
+    try:
+        with driver_errors("measuring the ceilings"):
+            run(cl.Kernel(program, launch.kernel), pages)
+            return Ceilings(
+                items_a_second("logic") * _OPERATIONS,
+                items_a_second("multiply") * _OPERATIONS,
+                items_a_second("both") * _OPERATIONS * 2,
+                items_a_second("reads") * _BYTES_READ,
+                memory.size,
+            )
+    finally:
+        memory.release()
+
+
+def _large_buffer(device: Device, queue: cl.CommandQueue) -> cl.Buffer:
+    limits = device.info.limits
+    size = min(USUAL_DATASET_BYTES if limits.gpu else _CPU_BUFFER_BYTES, limits.memory, limits.max_buffer)
+    while True:
+        try:
+            return device.allocate(queue, "random reads", size // _PAGE_BYTES * _PAGE_BYTES)
+        except OutOfMemory:
+            size //= 2
+            if size < _SMALLEST_BUFFER_BYTES:
+                raise
