@@ -1,6 +1,7 @@
 """Hashing on the host, and the light caches on disk that it needs."""
 
 import contextlib
+import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,7 +15,8 @@ CACHES_IN_MEMORY = 3
 
 
 def _path(dataset: Dataset, epoch: Epoch) -> Path:
-    return storage.cache_dir("datasets") / f"{dataset.name}-{epoch.seed.hex()[:16]}-{epoch.cache_bytes}.cache"
+    seed = hashlib.sha256(epoch.seed).hexdigest()[:16]
+    return storage.cache_dir("datasets") / f"{dataset.name}-{seed}-{epoch.cache_bytes}.cache"
 
 
 def stored_cache(dataset: Dataset, number: int) -> Cache | None:

@@ -43,7 +43,8 @@ def _answer(where: str, index: int, vector: Any) -> KnownAnswer:
 
     def octets(key: str, default: str | None = None) -> bytes:
         try:
-            return bytes.fromhex(vector.get(key, default).removeprefix("0x"))
+            text: Any = vector.get(key, default)
+            return bytes.fromhex(text.removeprefix("0x"))
         except (AttributeError, ValueError):
             raise HashrigError(f"{where}: '{key}' must be hex digits, two for each byte") from None
 

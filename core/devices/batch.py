@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyopencl as cl
@@ -26,7 +27,8 @@ class ResultSlot:
         self.buffer = device.allocate(queue, "results", _RESULT_BYTES)
         self._pinned = cl.Buffer(device.context, cl.mem_flags.ALLOC_HOST_PTR, _RESULT_BYTES)
         access = cl.map_flags.READ | cl.map_flags.WRITE
-        self._host, _ = cl.enqueue_map_buffer(queue, self._pinned, access, 0, _RESULT_BYTES, np.uint8)
+        map_buffer: Any = cl.enqueue_map_buffer  # Its declared types are not what it takes and returns.
+        self._host = map_buffer(queue, self._pinned, access, 0, _RESULT_BYTES, np.uint8)[0]
 
     def fetch(self) -> cl.Event:
         event: cl.Event = cl.enqueue_copy(self._queue, self._host, self.buffer, is_blocking=False)
@@ -37,7 +39,7 @@ class ResultSlot:
         count: int = _ENTRY.unpack_from(self._host.data)[0]
         if not count:
             return 0, []
-        cl.enqueue_fill_buffer(self._queue, self.buffer, np.uint32(0), 0, 4)
+        cl.enqueue_fill_buffer(self._queue, self.buffer, np.zeros(1, np.uint32), 0, 4)
         stored = self._host[_ENTRY.size : _ENTRY.size * (1 + count)]
         return count, list(_ENTRY.iter_unpack(stored.tobytes()))
 

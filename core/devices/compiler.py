@@ -49,7 +49,8 @@ def _binaries_help(info: DeviceInfo) -> bool:
 
 def _compile(program: cl.Program, options: str) -> cl.Program:
     with warnings.catch_warnings(action="ignore"):
-        return program.build(options=options.split(), cache_dir=False)
+        program.build(options=options.split(), cache_dir=False)  # type: ignore[arg-type]
+    return program
 
 
 def _key(info: DeviceInfo, options: str, source: str) -> str:

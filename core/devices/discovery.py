@@ -3,49 +3,81 @@
 import re
 import warnings
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyopencl as cl
 
 from hashrig.algorithm.plan import Limits, Vendor
 from hashrig.devices.icd import prepare_environment
-from hashrig.devices.info import DeviceInfo, Survey
 from hashrig.devices.identity import DEVICE_UUID, PCI_BUS_INFO, query
+from hashrig.devices.info import DeviceInfo, Survey
 from hashrig.text import printable
 
 _VENDOR_IDS: dict[int, Vendor] = {0x10DE: "nvidia", 0x1002: "amd", 0x8086: "intel"}
 _SHADERS_PER_UNIT = {"nvidia": 128, "amd": 64, "intel": 8}
 _RESERVE = 256 << 20
 """Left to the driver and the desktop, or an eighth of a card too small for that."""
+_POCL = "Portable Computing Language"
 
 
-def discover() -> tuple[Survey, dict[str, cl.Device]]:
+class _Listing(NamedTuple):
+    info: DeviceInfo
+    handle: cl.Device
+    platform: int
+
+
+def discover(every_driver: bool = False) -> tuple[Survey, dict[str, cl.Device]]:
     """The survey, and the handle of each device by its id."""
-    prepare_environment()
+    prepare_environment(every_driver)
     problems: list[str] = []
-    found: dict[str, tuple[DeviceInfo, cl.Device]] = {}
-    unnamed: Counter[str] = Counter()
-    for platform in _platforms(problems):
-        for info, handle in _devices(platform, problems):
-            if info.pci is None and info.uuid is None:
-                number = unnamed[info.id]
-                unnamed[info.id] += 1
-                info = replace(info, id=f"{info.id}-{number}")
-            if info.id in found:
-                problems.append(
-                    f"{info.name} ({info.id}) is listed again by {info.platform}; it is used once"
-                )
-            else:
-                found[info.id] = info, handle
-    ordered = sorted((i for i, _ in found.values()), key=lambda i: (i.kind == "cpu", i.integrated, _rank(i)))
-    devices = tuple(replace(info, index=index) for index, info in enumerate(ordered))
-    return Survey(devices, tuple(problems)), {key: handle for key, (_, handle) in found.items()}
+    listings = [
+        _Listing(info, handle, number)
+        for number, platform in enumerate(_platforms(problems))
+        for info, handle in _devices(platform, problems)
+    ]
+    kept: list[_Listing] = []
+    for listing in sorted(listings, key=lambda each: not (each.info.pci or each.info.uuid)):
+        if any(_same_card(listing, other) for other in kept):
+            info = listing.info
+            problems.append(f"{info.name} ({info.id}) is listed again by {info.platform}; it is used once")
+        else:
+            kept.append(listing)
+    ordered = sorted(_with_unique_ids(kept), key=lambda each: _rank(each.info))
+    devices = tuple(replace(each.info, index=index) for index, each in enumerate(ordered))
+    return Survey(devices, tuple(problems)), {each.info.id: each.handle for each in ordered}
 
 
-def _rank(info: DeviceInfo) -> str:
-    """Cards go by address. CPU runtimes keep the order of `_platforms`."""
-    return info.id if info.kind == "gpu" else ""
+def _same_card(one: _Listing, other: _Listing) -> bool:
+    """Where two drivers share no way to name a card, mining it twice would be the worse mistake."""
+    a, b = one.info, other.info
+    if a.pci and b.pci:
+        return a.pci == b.pci
+    if a.uuid and b.uuid:
+        return a.uuid == b.uuid
+    return a.kind == b.kind == "gpu" and one.platform != other.platform and a.limits.vendor == b.limits.vendor
+
+
+def _with_unique_ids(listings: list[_Listing]) -> Iterator[_Listing]:
+    """Numbers the devices that have only a name. A CPU runtime's older builds add their version."""
+    counts: Counter[str] = Counter()
+    first_platform: dict[str, int] = {}
+    for info, handle, platform in listings:
+        if info.pci is None and info.uuid is None:
+            name = info.id
+            if first_platform.setdefault(name, platform) != platform:
+                name += f"-v{_slug(info.driver)}"
+            info = replace(info, id=f"{name}-{counts[name]}")
+            counts[name] += 1
+        yield _Listing(info, handle, platform)
+
+
+def _rank(info: DeviceInfo) -> tuple[bool, bool, str]:
+    """Cards go by address, integrated ones last. Of CPU runtimes PoCL leads, since it comes with hashrig."""
+    if info.kind == "gpu":
+        return False, info.integrated, info.id
+    return True, not info.platform.startswith(_POCL), ""
 
 
 def _platforms(problems: list[str]) -> list[cl.Platform]:
@@ -107,6 +139,7 @@ def _describe(device: cl.Device, platform: str) -> DeviceInfo:
             _ask(device, "compute_capability_major_nv", 0),
             _ask(device, "compute_capability_minor_nv", 0),
         )
+    version = printable(_ask(device.platform, "version", ""), 60).split(" Linux")[0].strip()
     total = device.global_mem_size
     limits = Limits(
         memory=total - min(_RESERVE, total // 8),
@@ -124,7 +157,7 @@ def _describe(device: cl.Device, platform: str) -> DeviceInfo:
         index=0,
         name=name,
         kind="gpu" if gpu else "cpu",
-        platform=f"{platform} ({printable(_ask(device.platform, 'version', ''), 60).split(' Linux')[0].strip()})",
+        platform=f"{platform} ({version})",
         driver=printable(_ask(device, "driver_version", "")),
         limits=limits,
         total_memory=total,
@@ -140,7 +173,7 @@ def _slug(name: str) -> str:
 
 
 def _runtime(platform: str) -> str:
-    return "pocl" if platform == "Portable Computing Language" else _slug(platform).split("-")[0]
+    return "pocl" if platform == _POCL else _slug(platform).split("-")[0]
 
 
 def _pci_address(device: cl.Device, extensions: list[str]) -> str | None:

@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from hashrig.devices import doctor_drivers, doctor_host
-from hashrig.devices.doctor_child import CheckFailed, Finding, in_child
+from hashrig.devices.child import ChildFailed, in_child
+from hashrig.devices.doctor_finding import Finding
 from hashrig.devices.doctor_trial import trial_finding
 from hashrig.devices.survey import survey
 
@@ -18,7 +19,7 @@ def examine(timeout: float) -> Iterator[Finding]:
     def guarded(check: str, call: Callable[[], list[Finding]], fix: str) -> list[Finding]:
         try:
             return in_child(call, timeout)
-        except CheckFailed as failure:
+        except ChildFailed as failure:
             return [Finding(check, "failed", str(failure), fix)]
 
     yield from guarded("plugins", doctor_host.plugins, "remove that plugin's package with `pip uninstall`")

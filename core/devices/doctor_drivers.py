@@ -9,7 +9,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from hashrig.devices.doctor_child import CheckFailed, Finding, Status, in_child
+from hashrig.devices.child import ChildFailed, in_child
+from hashrig.devices.doctor_finding import Finding, Status
+from hashrig.devices.icd import icd_files
 from hashrig.devices.info import DeviceInfo, Survey
 from hashrig.devices.sensors import pci_folder
 from hashrig.errors import HashrigError
@@ -44,15 +46,12 @@ _PROBLEMS: tuple[tuple[str, Status, str], ...] = (
 
 def icd_findings(timeout: float) -> Iterator[Finding]:
     """The loader skips a broken driver in silence, and one that crashes does not say its name."""
-    if sys.platform == "linux":
-        setting = os.environ.get("OCL_ICD_VENDORS")
-        place = Path(setting or os.environ.get("OPENCL_VENDOR_PATH") or "/etc/OpenCL/vendors")
-        if setting and place.is_absolute() and not os.access(place, os.R_OK):
-            detail = f"OCL_ICD_VENDORS is {setting}, which cannot be read"
-            yield Finding("drivers", "failed", detail, "unset it, or set it to a folder of .icd files")
-            return
-        for file in [place] if place.suffix == ".icd" and place.exists() else sorted(place.glob("*.icd")):
-            yield _icd_finding(file, timeout)
+    setting = os.environ.get("OCL_ICD_VENDORS", "")
+    if sys.platform == "linux" and Path(setting).is_absolute() and not os.access(setting, os.R_OK):
+        detail = f"OCL_ICD_VENDORS is {setting}, which cannot be read"
+        yield Finding("drivers", "failed", detail, "unset it, or set it to a folder of .icd files")
+    for file in icd_files():
+        yield _icd_finding(file, timeout)
 
 
 def _icd_finding(file: Path, timeout: float) -> Finding:
@@ -60,7 +59,7 @@ def _icd_finding(file: Path, timeout: float) -> Finding:
     advice = next((text for vendor, text in _INSTALL.items() if vendor in file.name.lower()), _REINSTALL)
     try:
         platforms = in_child(partial(_platforms_of, file), timeout)
-    except CheckFailed as failure:
+    except ChildFailed as failure:
         return Finding(check, "failed", str(failure), f"{advice}; or {remove}")
     if not platforms:
         return Finding(check, "warning", "it loads, but offers no platform", f"{advice}; or {remove}")

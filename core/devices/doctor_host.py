@@ -13,7 +13,7 @@ import platformdirs
 
 from hashrig import storage
 from hashrig.algorithm.registry import Registry
-from hashrig.devices.doctor_child import Finding
+from hashrig.devices.doctor_finding import Finding
 from hashrig.devices.info import DeviceInfo
 from hashrig.devices.sensors import Sensors
 from hashrig.text import format_bytes

@@ -8,7 +8,8 @@ from functools import partial
 
 from hashrig import storage
 from hashrig.algorithm.plan import Program
-from hashrig.devices.doctor_child import CheckFailed, Finding, in_child
+from hashrig.devices.child import ChildFailed, in_child
+from hashrig.devices.doctor_finding import Finding
 from hashrig.devices.info import DeviceInfo, SelfTestError
 
 _ITEMS = 4096
@@ -44,14 +45,14 @@ def trial_finding(device: DeviceInfo, timeout: float) -> Finding:
     try:
         with tempfile.TemporaryDirectory(prefix="hashrig-doctor-", ignore_cleanup_errors=True) as empty:
             in_child(run, timeout, dict.fromkeys(_CACHE_VARIABLES, empty))
-    except CheckFailed as failure:
+    except ChildFailed as failure:
         fix = next(fix for signs, fix in _FIXES.items() if re.search(signs, f"{failure} {failure.output}"))
         return failed(str(failure), fix)
     except OSError as error:
         return failed(f"the trial needs a temporary folder: {error}", "set TMPDIR to a writable folder")
     try:
         in_child(run, timeout)
-    except CheckFailed as failure:
+    except ChildFailed as failure:
         own = (os.environ.get(name) for name in _CACHE_VARIABLES[1:])
         folders = " and ".join([str(storage.cache_dir("kernels").parent), *filter(None, own)])
         return failed(

@@ -81,7 +81,7 @@ def load_exactly(
 
 
 def _fit(device: Device, recipe: Recipe, cache: Cache | None, progress: Progress, notice: Notice) -> Searcher:
-    """Reported limits are wrong in both directions, so start above them and shrink until the driver agrees."""
+    """Reported limits are wrong in both directions, so start above them and shrink until one works."""
     reported = recipe.request.limits
     if recipe.request.epoch and reported.gpu:
         recipe = recipe.limited(replace(reported, max_buffer=max(reported.memory, reported.max_buffer)))

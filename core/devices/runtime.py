@@ -16,6 +16,14 @@ from hashrig.devices.planning import full_source
 from hashrig.text import printable
 
 PROGRAMS_IN_MEMORY = 12
+_LARGEST_FILL = 1 << 30
+"""NVIDIA's fill hangs, or loses the context, in a buffer of 8 GiB. Large buffers are touched by a kernel."""
+_PAGE = 4096
+_TOUCH = Program(
+    "__kernel void touch(__global uchar *bytes) { bytes[get_global_id(0) * PAGE] = 0; }",
+    {"PAGE": _PAGE, "FAST_NVIDIA": 0, "ON_GPU": 0},
+)
+_STATUS_NAMES = {code: name for name, code in vars(cl.status_code).items() if name.isupper()}
 _MEMORY_ERRORS = (
     cl.status_code.INVALID_BUFFER_SIZE,
     cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE,
@@ -37,7 +45,7 @@ def driver_errors(doing: str, allocating: bool = False) -> Iterator[None]:
 def finished(event: cl.Event) -> bool:
     status = event.command_execution_status
     if status < 0:
-        raise DeviceError(f"the device failed: {cl.status_code.to_string(status, 'error %d')}")
+        raise DeviceError(f"the device failed: {_STATUS_NAMES.get(status, f'error {status}')}")
     return bool(status == cl.command_execution_status.COMPLETE)
 
 
@@ -78,13 +86,21 @@ class Device:
         return built
 
     def allocate(self, queue: cl.CommandQueue, name: str, size: int) -> cl.Buffer:
-        """A zeroed buffer. Drivers allocate lazily, so only touching all of it proves that it exists."""
+        """Zeroed up to 1 GiB. Drivers allocate lazily, so only touching a buffer proves that it exists."""
         with driver_errors(f"allocating {size:,} bytes for '{name}'", allocating=True):
             buffer = cl.Buffer(self.context, cl.mem_flags.READ_WRITE, size)
             try:
-                zero = np.uint8(0) if size % 4 else np.uint32(0)
-                wait(queue, cl.enqueue_fill_buffer(queue, buffer, zero, 0, size))
+                wait(queue, self._touch(queue, buffer, size))
             except DeviceError as error:
                 buffer.release()
                 raise OutOfMemory(f"touching {size:,} bytes for '{name}' failed: {error}") from error
             return buffer
+
+    def _touch(self, queue: cl.CommandQueue, buffer: cl.Buffer, size: int) -> cl.Event:
+        if size <= _LARGEST_FILL:
+            return cl.enqueue_fill_buffer(
+                queue, buffer, np.zeros(1, np.uint8 if size % 4 else np.uint32), 0, size
+            )
+        kernel = cl.Kernel(self.build(_TOUCH, lambda _: None), "touch")
+        kernel.set_arg(0, buffer)
+        return cl.enqueue_nd_range_kernel(queue, kernel, (size // _PAGE // 256 * 256,), None)

@@ -1,50 +1,56 @@
-"""Lists the devices from a child process, so that a driver that crashes or hangs takes only the child."""
+"""Lists the devices from a child process, and sets aside a driver that crashes or hangs there."""
 
-import contextlib
 import os
-import pickle
-import subprocess
-import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
+from hashrig.devices import icd
+from hashrig.devices.child import ChildFailed, in_child
 from hashrig.devices.info import Survey
 from hashrig.text import printable
 
 TIMEOUT = 60.0
+LONGEST = 3 * TIMEOUT + 15
+"""A survey tries all drivers together, then each alone, then the healthy ones together."""
 
 
 def survey(timeout: float = TIMEOUT) -> Survey:
-    child = subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-    )
     try:
-        answer, complaints = child.communicate(timeout=timeout)
-    except subprocess.TimeoutExpired:
-        return Survey((), (f"an OpenCL driver did not answer within {timeout:g} s",))
-    finally:
-        child.kill()
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            child.wait(1)
-    if not answer:
-        last = complaints.decode(errors="replace").strip().rpartition("\n")[2]
-        return Survey(
-            (), (f"an OpenCL driver crashed (status {child.returncode}) {printable(last)}".strip(),)
-        )
-    found: Survey = pickle.loads(answer)
+        found = in_child(partial(_discover, every_driver=True), timeout)
+    except ChildFailed as failure:
+        return _without_broken_drivers(f"an OpenCL driver {failure}", timeout)
+    icd.set_aside(())
     return found
 
 
-def _answer() -> None:
-    # Drivers print to standard output, so the answer gets a descriptor of its own.
-    with os.fdopen(os.dup(1), "wb") as channel:
-        os.dup2(2, 1)
-        from hashrig.devices.discovery import discover
+def _without_broken_drivers(complaint: str, timeout: float) -> Survey:
+    files = icd.icd_files()
+    with ThreadPoolExecutor(max(1, len(files))) as threads:
+        faults = zip(files, threads.map(partial(_fault, timeout=timeout), files), strict=True)
+        broken = {file: fault for file, fault in faults if fault}
+    problems = tuple(f"the driver {printable(file)} {fault}" for file, fault in broken.items())
+    try:
+        icd.set_aside(broken)
+        found = in_child(partial(_discover, every_driver=False), timeout)
+    except ChildFailed:
+        return Survey((), problems or (complaint,))
+    except OSError as error:
+        return Survey((), (*problems, f"it could not be set aside: {printable(error)}"))
+    return replace(found, problems=(*(f"{problem}; it is left out" for problem in problems), *found.problems))
 
-        pickle.dump(discover()[0], channel)
-    os._exit(0)
+
+def _fault(file: Path, timeout: float) -> str | None:
+    alone = {"OCL_ICD_VENDORS": str(file.absolute()), "OCL_ICD_FILENAMES": os.devnull}
+    try:
+        in_child(partial(_discover, every_driver=True), timeout, alone)
+    except ChildFailed as failure:
+        return str(failure)
+    return None
 
 
-if __name__ == "__main__":
-    _answer()
+def _discover(every_driver: bool) -> Survey:
+    from hashrig.devices.discovery import discover
+
+    return discover(every_driver)[0]

@@ -6,7 +6,7 @@ import pytest
 
 from hashrig import storage
 from hashrig.devices import doctor_host
-from hashrig.devices.doctor_child import CheckFailed, in_child
+from hashrig.devices.child import ChildFailed, in_child
 from hashrig.devices.doctor_trial import trial_finding
 from hashrig.devices.survey import survey
 from tests.doctor.conftest import AMD, NVIDIA, card
@@ -104,7 +104,7 @@ def test_a_broken_plugin_is_named_with_its_package(tmp_path):
 
 
 def test_a_plugin_that_ends_the_process_is_named(tmp_path):
-    with pytest.raises(CheckFailed, match=r"crashed \(status 3\): while loading the plugin 'odd'"):
+    with pytest.raises(ChildFailed, match=r"crashed \(status 3\): while loading the plugin 'odd'"):
         with_plugin(tmp_path, "import os; os._exit(3)")
 
 

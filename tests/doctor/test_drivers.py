@@ -3,12 +3,21 @@
 import pytest
 
 from hashrig.config import config_from_values, select_devices
+from hashrig.devices.child import in_child
 from hashrig.devices.doctor_drivers import icd_findings, survey_findings, unlisted_cards
 from hashrig.devices.survey import survey
 from tests.config.conftest import REGISTRY
 from tests.doctor.conftest import AMD, INTEL, NVIDIA, card
+from tests.support import ROOT
 
 PATIENCE = 120
+IMPORTABLE = {"PYTHONPATH": str(ROOT)}
+
+
+def ids_in_a_worker():
+    from hashrig.devices.discovery import discover
+
+    return list(discover()[1])
 
 
 def mining(found, *entries):
@@ -73,7 +82,46 @@ def test_a_driver_that_crashes_is_named_and_the_other_cards_mine(rig):
     assert (crashing.check, crashing.status, good.status) == ("driver crashing.icd", "failed", "ok")
     assert crashing.detail == "crashed (SIGSEGV)"
     assert f"remove {rig.vendors / 'crashing.icd'}" in crashing.fix
-    assert mining(survey(PATIENCE)) == ["0000:03:00.0"]
+    found = survey(PATIENCE)
+    assert mining(found) == ["0000:03:00.0"]
+    assert "crashing.icd crashed (SIGSEGV); it is left out" in found.problems[0]
+    assert in_child(ids_in_a_worker, PATIENCE, IMPORTABLE) == [device.id for device in found.devices]
+
+    rig.driver("crashing", card("Arc", INTEL, bus=2))
+    assert mining(survey(PATIENCE)) == ["0000:02:00.0", "0000:03:00.0"]
+    assert "0000:02:00.0" in in_child(ids_in_a_worker, PATIENCE, IMPORTABLE)
+
+
+def test_the_other_cards_mine_beside_a_driver_that_hangs(rig):
+    rig.driver("hanging", on_listing="for (;;) pause()")
+    rig.driver("good", card("Radeon", AMD, bus=3))
+    # On a busy machine, healthy drivers may miss a short limit too.
+    found = next(
+        found for limit in (3, 10, 40) if (found := survey(limit)).devices and mining(found)[0][0] == "0"
+    )
+    assert mining(found) == ["0000:03:00.0"]
+    assert "hanging.icd did not answer" in found.problems[0]
+
+
+def test_cards_that_have_only_a_name_are_numbered(rig):
+    rig.driver("clover", card("Radeon", AMD), card("Radeon", AMD), vendor="Mesa")
+    rig.driver("nvidia", card("GeForce", NVIDIA, bus=5))
+    assert mining(survey(PATIENCE)) == ["0000:05:00.0", "gpu-radeon-0", "gpu-radeon-1"]
+
+
+def test_an_empty_list_of_driver_files_is_no_list(rig, monkeypatch):
+    rig.driver("good", card("Radeon", AMD, bus=3))
+    monkeypatch.setenv("OCL_ICD_FILENAMES", "")
+    assert "0000:03:00.0" in mining(survey(PATIENCE))
+
+
+def test_cpu_ids_do_not_shift_when_a_runtime_has_more_devices(monkeypatch):
+    def processors(devices):
+        monkeypatch.setenv("POCL_DEVICES", devices)
+        return {device.id: device.platform for device in survey(PATIENCE).devices if device.kind == "cpu"}
+
+    one, two = processors("pthread"), processors("pthread pthread")
+    assert one.items() < two.items()
 
 
 def test_a_driver_that_hangs_is_named(rig):

@@ -1,4 +1,4 @@
-"""What a check finds, and the child process that runs it, so that a crash or a hang is a finding too."""
+"""Makes a call in a child process, so that a driver that crashes or hangs takes only the child."""
 
 import contextlib
 import faulthandler
@@ -9,28 +9,18 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from hashrig.errors import HashrigError
 from hashrig.text import printable
 
-Status = Literal["ok", "warning", "failed"]
 _Result = TypeVar("_Result")
 
 _OUTPUT_KEPT = 16_384
 _ORPHAN_GRACE = 5
 
 
-@dataclass(frozen=True)
-class Finding:
-    check: str
-    status: Status
-    detail: str
-    fix: str | None = None
-
-
-class CheckFailed(Exception):
+class ChildFailed(Exception):
     def __init__(self, what: str, output: str = "") -> None:
         lines = output.strip().splitlines()
         telling = [line for line in lines if re.search(r"(?i)\berror\b", line)][:1] or lines[-1:]
@@ -39,7 +29,7 @@ class CheckFailed(Exception):
 
 
 def in_child(call: Callable[[], _Result], timeout: float, env: Mapping[str, str] | None = None) -> _Result:
-    """The result of a picklable call, made in a new process. Raises CheckFailed."""
+    """The result of a picklable call, made in a new process. Raises ChildFailed."""
     child = subprocess.Popen(
         [sys.executable, "-P", "-m", __name__, str(timeout + _ORPHAN_GRACE)],
         env={**os.environ, **(env or {})},
@@ -50,17 +40,17 @@ def in_child(call: Callable[[], _Result], timeout: float, env: Mapping[str, str]
     try:
         answer, output = child.communicate(pickle.dumps(call), timeout)
     except subprocess.TimeoutExpired as expired:
-        raise CheckFailed(f"did not answer within {timeout:g} s", _tail(expired.stderr)) from None
+        raise ChildFailed(f"did not answer within {timeout:g} s", _tail(expired.stderr)) from None
     finally:
         child.kill()
         # A process that is stuck inside a driver may not die.
         with contextlib.suppress(subprocess.TimeoutExpired):
             child.wait(1)
     if not answer:
-        raise CheckFailed(f"crashed ({_ending(child.returncode)})", _tail(output))
+        raise ChildFailed(f"crashed ({_ending(child.returncode)})", _tail(output))
     error, result = pickle.loads(answer)
     if error:
-        raise CheckFailed(error)
+        raise ChildFailed(error)
     return result  # type: ignore[no-any-return]
 
 
@@ -78,7 +68,7 @@ def _ending(status: int) -> str:
 def _answer() -> None:
     channel = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Drivers print to standard output.
-    # Ends a hung check even if the doctor was killed meanwhile.
+    # Ends a hung call even if the parent was killed meanwhile.
     faulthandler.dump_traceback_later(float(sys.argv[1]), exit=True)
     answer: tuple[str | None, object]
     try:
