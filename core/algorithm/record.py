@@ -55,6 +55,11 @@ class Algorithm:
     settings: Settings | None = None
     cost: Cost | None = None
 
+    def __post_init__(self) -> None:
+        aliases: object = self.aliases
+        if not isinstance(aliases, tuple | list) or not all(isinstance(alias, str) for alias in aliases):
+            raise TypeError(f"aliases must be a tuple of names, not {aliases!r}")
+
     def period(self, work: Work) -> int:
         return work.height // self.period_blocks if self.period_blocks else 0
 

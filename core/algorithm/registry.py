@@ -70,12 +70,14 @@ class Registry:
             plugin = implementation.plugin_name
             try:
                 offered = list(implementation.function())
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 self._report(plugin, f"{hook} failed: {type(error).__name__}: {error}")
                 continue
             for record in offered:
                 if not isinstance(record, kind):
                     self._report(plugin, f"{hook} gave a {type(record).__name__}, not a {kind.__name__}")
+                elif not isinstance(record.name, str) or not record.name:
+                    self._report(plugin, f"{hook} gave a {kind.__name__} with no name")
                 elif (name := record.name.lower()) in records:
                     self._report(plugin, f"repeats the name '{name}' of the plugin '{self.origins[name]}'")
                 else:

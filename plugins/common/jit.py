@@ -1,8 +1,10 @@
 """Compiles host hash code with numba. Import this only from modules that are loaded lazily."""
 
 import os
+import pickle
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from hashrig import storage
@@ -23,7 +25,21 @@ def jit(function: _Function) -> _Function:
     except RuntimeError:
         return cast(_Function, compiled)
     _forgive_faults(compiled._cache)
+    _seal(compiled._cache._cache_file)
     return cast(_Function, compiled)
+
+
+def _seal(files: Any) -> None:
+    """numba would run damaged machine code, and get wrong hashes. Keep it under a checksum."""
+
+    def load(name: str) -> object:
+        data = storage.read_sealed(Path(files._data_path(name)))
+        return None if data is None else pickle.loads(data)
+
+    def save(name: str, code: object) -> None:
+        storage.write_sealed(Path(files._data_path(name)), files._dump(code))
+
+    files._load_data, files._save_data = load, save
 
 
 def _forgive_faults(cache: Any) -> None:
