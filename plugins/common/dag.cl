@@ -36,22 +36,6 @@ INLINE __global uint4 *dag_page(uint page, const uint part_pages, DAG_ARGS)
 }
 
 #ifdef DAG_PARENTS
-INLINE uint4 load_parent(__global const uint4 *cache, uint index, uint lane)
-{
-#ifdef L2_KEEP
-    uint x, y, z, w;
-    ulong policy;
-    asm("createpolicy.range.global.L2::evict_last.L2::evict_first.b64 %0, [%1], %2, %3;" : "=l"(policy) : "l"(cache), "r"(L2_KEEP << 20), "r"(128 << 20));
-    asm("ld.global.nc.L1::no_allocate.L2::cache_hint.v4.u32 {%0, %1, %2, %3}, [%4], %5;"
-        : "=r"(x), "=r"(y), "=r"(z), "=r"(w) : "l"(cache + index * 4 + lane), "l"(policy));
-    return (uint4)(x, y, z, w);
-#elif defined(PLAIN_LOAD)
-    return cache[index * 4 + lane];
-#else
-    return load_streaming(cache + index * 4 + lane);
-#endif
-}
-
 /* Each work item makes one 64-byte item. Teams of four gather the parents. */
 KERNEL build_dag(SETUP_ARGS, __global const uint4 *cache, DAG_ARGS)
 {
@@ -75,7 +59,7 @@ KERNEL build_dag(SETUP_ARGS, __global const uint4 *cache, DAG_ARGS)
             UNROLL for (int m = 0; m < 4; m++)
                 index[m] = reduce(FNV((item - lane + m) ^ (parent + word), word_of(mix[m], word)), job.cache_items);
             team_share(index, 4, parent / 4 % 4, memory, word);
-            UNROLL for (int m = 0; m < 4; m++) mix[m] = FNV(mix[m], load_parent(cache, index[m], lane));
+            UNROLL for (int m = 0; m < 4; m++) mix[m] = FNV(mix[m], cache[index[m] * 4 + lane]);
         }
     }
     UNROLL for (int m = 0; m < 4; m++) team_slot(memory, m, 4)[lane] = mix[m];

@@ -9,16 +9,19 @@
 
 __constant static const uchar GROESTL_SBOX[256] = {SBOX};
 
-/* Four bytes, each times 2 in GF(256), plus `other`. */
-INLINE uint groestl_double_plus(uint x, uint other)
+/* Four bytes, each times 2 in GF(256), plus `other`, and perhaps inverted. */
+INLINE uint groestl_double_plus(uint x, uint other, const bool invert)
 {
 #if FAST_NVIDIA
     uint sum;
     asm("lop3.b32 %0, %1, 0xfefefefe, %2, 0x6a;" : "=r"(sum) : "r"(x + x), "r"(other));
     /* A selector digit of 8 or more fills the byte with its top bit. */
-    return (permute_bytes(x, 0, 0xba98) & 0x1b1b1b1b) ^ sum;
+    const uint tops = permute_bytes(x, 0, 0xba98);
+    if (invert) asm("lop3.b32 %0, %1, 0x1b1b1b1b, %0, 0x95;" : "+r"(sum) : "r"(tops));
+    else asm("lop3.b32 %0, %1, 0x1b1b1b1b, %0, 0x6a;" : "+r"(sum) : "r"(tops));
+    return sum;
 #else
-    return ((x + x) & 0xfefefefe) ^ (x >> 7 & 0x01010101) * 0x1b ^ other;
+    return ((x + x) & 0xfefefefe) ^ (x >> 7 & 0x01010101) * 0x1b ^ (invert ? ~other : other);
 #endif
 }
 
@@ -27,7 +30,7 @@ INLINE __local const uint *groestl_table(__local uint *table)
 {
     for (uint i = get_local_id(0); i < GROESTL_TABLE_WORDS; i += WORK_GROUP) {
         const uint s = GROESTL_SBOX[i / COPIES];
-        table[i] = s | groestl_double_plus(groestl_double_plus(s, 0), 0) << 16;
+        table[i] = s | groestl_double_plus(groestl_double_plus(s, 0, false), 0, false) << 16;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     return table + get_local_id(0) % COPIES;
@@ -46,14 +49,14 @@ INLINE uint groestl_look_up(__local const uint *table, uint word, const int byte
 #endif
 }
 
-/* One round of P, or of Q. */
+/* One round of P, or of Q. Q's constant inverts every byte, so Q keeps its state inverted. */
 INLINE void groestl_round(uint state[32], const bool q, uint round, __local const uint *table)
 {
     const int shifts[2][8] = {{0, 1, 2, 3, 4, 5, 6, 11}, {1, 3, 5, 11, 0, 2, 4, 6}};
     uint in[32];
     UNROLL for (int i = 0; i < 32; i++) {
         const uint constants = (0x30201000 + 0x40404040 * (uint)(i % 4)) ^ round * 0x01010101;
-        in[i] = (q ? ~state[i] : state[i]) ^ (i / 4 == (q ? 7 : 0) ? constants : 0);
+        in[i] = state[i] ^ (i / 4 == (q ? 7 : 0) ? constants : 0);
     }
     UNROLL for (int group = 0; group < 4; group++) {
         uint once[8], fourfold[8], pairs[8], fourfold_pairs[8], fives[8];
@@ -63,7 +66,8 @@ INLINE void groestl_round(uint state[32], const bool q, uint round, __local cons
                 const int column = (4 * group + i + shifts[q][row]) % 16;
                 found[i] = groestl_look_up(table, in[4 * row + column / 4], column % 4);
             }
-            const uint left = multiply_add(found[1], 256, found[0]), right = multiply_add(found[3], 256, found[2]);
+            const uint left = multiply_add(found[1], 256, found[0]);
+            const uint right = multiply_add(found[3], 256, found[2]);
             once[row] = permute_bytes(left, right, 0x5410);
             fourfold[row] = permute_bytes(left, right, 0x7632);
         }
@@ -77,7 +81,7 @@ INLINE void groestl_round(uint state[32], const bool q, uint round, __local cons
             fives[row] = pairs[row] ^ pairs[(row + 2) % 8] ^ once[(row + 6) % 8];
         UNROLL for (int row = 0; row < 8; row++) {
             const uint rest = fives[(row + 4) % 8] ^ fourfold_pairs[(row + 3) % 8] ^ fourfold_pairs[(row + 6) % 8];
-            state[4 * row + group] = groestl_double_plus(fives[(row + 7) % 8], rest);
+            state[4 * row + group] = groestl_double_plus(fives[(row + 7) % 8], rest, q);
         }
     }
 }
@@ -88,8 +92,9 @@ INLINE void groestl_block(uint state[32], uint chain[32], uint last_rounds, __lo
 {
     const int iv_word = 4 * 6 + 3;
     const uint iv = 0x02000000; /* the digest's length, 512, in the last two bytes */
-    UNROLL for (int i = 0; i < 32; i++) chain[i] = state[i];
+    UNROLL for (int i = 0; i < 32; i++) chain[i] = ~state[i];
     UNROLL_BY(1) for (uint round = 0; round < 14; round++) groestl_round(chain, true, round, table);
+    UNROLL for (int i = 0; i < 32; i++) chain[i] = ~chain[i];
     state[iv_word] ^= iv;
     chain[iv_word] ^= iv;
     UNROLL_BY(1) for (int pass = 0; pass < 2; pass++) {

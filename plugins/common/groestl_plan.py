@@ -40,7 +40,7 @@ def plan_groestl(request: PlanRequest, source: str) -> Plan:
         raise DoesNotFit(
             "the Groestl table in local memory", copies * _TABLE_BYTES, limits.local_memory, advice
         )
-    group = request.work_group(256 if limits.gpu else 32)
+    group = request.work_group(512 if limits.gpu else 32)
     per_item = request.option(PER_ITEM, 1)
     program = Program(source, {"COPIES": copies, "PER_ITEM": per_item, "SBOX": _SBOX})
     return Plan(

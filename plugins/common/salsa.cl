@@ -1,35 +1,23 @@
 /* The Salsa20 and ChaCha cores. `one` is 1, from an argument: see multiply_add. */
 
-INLINE uint arx_add(uint a, uint b, uint one) { return FAST_NVIDIA && MULTIPLIER_ADDS ? multiply_add(a, one, b) : a + b; }
+INLINE uint arx_add(uint a, uint b, uint one) { return FAST_NVIDIA ? multiply_add(a, one, b) : a + b; }
 
-INLINE uint arx_xor_rotated(uint x, uint y, const uint bits, const bool wide, uint one)
+INLINE void salsa_quarter(uint x[16], const int a, const int b, const int c, const int d, uint one)
 {
-#if FAST_NVIDIA
-    if (wide) {
-        ulong product;
-        asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(y), "r"(one << bits));
-        return x ^ (uint)product ^ (uint)(product >> 32);
-    }
-#endif
-    return x ^ rotl(y, bits);
-}
-
-INLINE void salsa_quarter(uint x[16], const int a, const int b, const int c, const int d, const int wide, uint one)
-{
-    x[b] = arx_xor_rotated(x[b], arx_add(x[a], x[d], one), 7, wide & 1, one);
-    x[c] = arx_xor_rotated(x[c], arx_add(x[b], x[a], one), 9, wide & 2, one);
-    x[d] = arx_xor_rotated(x[d], arx_add(x[c], x[b], one), 13, wide & 4, one);
-    x[a] = arx_xor_rotated(x[a], arx_add(x[d], x[c], one), 18, wide & 8, one);
+    x[b] ^= rotl(arx_add(x[a], x[d], one), 7);
+    x[c] ^= rotl(arx_add(x[b], x[a], one), 9);
+    x[d] ^= rotl(arx_add(x[c], x[b], one), 13);
+    x[a] ^= rotl(arx_add(x[d], x[c], one), 18);
 }
 
 INLINE void salsa_double_round(uint x[16], uint one)
 {
-    UNROLL for (int i = 0; i < 4; i++) salsa_quarter(x, 5 * i, (5 * i + 4) % 16, (5 * i + 8) % 16, (5 * i + 12) % 16, WIDE >> 4 * i, one);
+    UNROLL for (int i = 0; i < 4; i++) salsa_quarter(x, 5 * i, (5 * i + 4) % 16, (5 * i + 8) % 16, (5 * i + 12) % 16, one);
     UNROLL for (int i = 0; i < 4; i++)
-        salsa_quarter(x, 5 * i, 4 * i + (i + 1) % 4, 4 * i + (i + 2) % 4, 4 * i + (i + 3) % 4, WIDE >> 4 * i, one);
+        salsa_quarter(x, 5 * i, 4 * i + (i + 1) % 4, 4 * i + (i + 2) % 4, 4 * i + (i + 3) % 4, one);
 }
 
-INLINE void chacha_quarter(uint x[16], const int a, const int b, const int c, const int d, const int wide, uint one)
+INLINE void chacha_quarter(uint x[16], const int a, const int b, const int c, const int d, uint one)
 {
     x[a] = arx_add(x[a], x[b], one);
     x[d] = rotl(x[d] ^ x[a], 16);
@@ -43,8 +31,8 @@ INLINE void chacha_quarter(uint x[16], const int a, const int b, const int c, co
 
 INLINE void chacha_double_round(uint x[16], uint one)
 {
-    UNROLL for (int i = 0; i < 4; i++) chacha_quarter(x, i, 4 + i, 8 + i, 12 + i, WIDE >> 4 * i, one);
-    UNROLL for (int i = 0; i < 4; i++) chacha_quarter(x, i, 4 + (i + 1) % 4, 8 + (i + 2) % 4, 12 + (i + 3) % 4, WIDE >> 4 * i, one);
+    UNROLL for (int i = 0; i < 4; i++) chacha_quarter(x, i, 4 + i, 8 + i, 12 + i, one);
+    UNROLL for (int i = 0; i < 4; i++) chacha_quarter(x, i, 4 + (i + 1) % 4, 8 + (i + 2) % 4, 12 + (i + 3) % 4, one);
 }
 
 /* block = core(block ^ other), the step of scrypt's BlockMix. */

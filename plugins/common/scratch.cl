@@ -51,14 +51,14 @@ INLINE void xor_row(__global const uint4 *scratch, __local uint4 *tile, uint row
     UNROLL for (int v = 0; v < ROW_VECTORS; v++) {
         __local uint4 *other = served + v * ROWS_AT_ONCE * TILE_ROW;
         __global const uint4 *from = scratch + lane + (size_t)*(__local uint *)(other + ROW_VECTORS) * (CREW * ROW_VECTORS) + v * CREW;
-#if FAST_NVIDIA && NVIDIA_SM >= 80 && ASYNC_COPY
+#if FAST_NVIDIA && NVIDIA_SM >= 80
         /* Straight into local memory, so that every read can be in flight without a register. */
         asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" :: "r"((uint)(size_t)(other + lane % ROW_VECTORS)), "l"(from));
 #else
         other[lane % ROW_VECTORS] = *from;
 #endif
     }
-#if FAST_NVIDIA && NVIDIA_SM >= 80 && ASYNC_COPY
+#if FAST_NVIDIA && NVIDIA_SM >= 80
     asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
     sync_lanes();

@@ -11,7 +11,7 @@ _INCLUDE = re.compile(r'^#include "([\w.-]+)"[ \t]*$', re.MULTILINE)
 
 @cache
 def kernel_source(package: str, name: str = "kernel.cl") -> str:
-    """A package's OpenCL file. Each `#include "x.cl"` is filled in, once, from that package or from `common`."""
+    """A package's OpenCL file. Each `#include "x.cl"` is filled in once, from there or from `common`."""
     seen: set[str] = set()
 
     def read(file: str) -> str:

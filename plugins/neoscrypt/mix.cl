@@ -18,12 +18,10 @@ INLINE void ro_mix(uint x[64], __global uint4 *scratch, __local uint4 *tile, con
 {
     scratch = crew_scratch(scratch);
     tile = crew_tile(tile);
-    UNROLL_BY(1) for (uint step = 0; step < ROWS; step++) {
-        write_row(scratch, tile, step, x);
-        block_mix(x, chacha, one);
-    }
-    UNROLL_BY(1) for (uint step = 0; step < ROWS; step++) {
-        xor_row(scratch, tile, x[48] % ROWS, x);
+    /* One loop for both halves keeps the code within the instruction cache. */
+    UNROLL_BY(1) for (uint step = 0; step < 2 * ROWS; step++) {
+        if (step < ROWS) write_row(scratch, tile, step, x);
+        else xor_row(scratch, tile, x[48] % ROWS, x);
         block_mix(x, chacha, one);
     }
 }

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from hashrig.algorithm import WORK_GROUP, Buffer, DoesNotFit, Launch, Option, Plan, PlanRequest, Program
 from hashrig_plugins.common import kernel_source
-from hashrig_plugins.common.scratch_plan import ACCESS, CONCURRENCY, concurrency
+from hashrig_plugins.common.scratch_plan import ACCESS, CONCURRENCY, concurrency, usable_local_memory
 
-UNROLL = Option("unroll", "double rounds in each turn of the Salsa and ChaCha loops", (1, 2, 5, 10))
+UNROLL = Option("unroll", "double rounds in each turn of the Salsa and ChaCha loops", (1, 2, 5))
 OPTIONS = (WORK_GROUP, CONCURRENCY, ACCESS, UNROLL)
 SCRATCH_BYTES = 32768
 BLOCK_BYTES = 512
@@ -20,23 +20,20 @@ def _prepare(headers: Sequence[bytes]) -> bytes:
 
 def plan(request: PlanRequest) -> Plan:
     limits = request.limits
-    room = max(1, (limits.local_memory - _LOCAL_PER_GROUP) // _LOCAL_PER_ITEM)
+    local_memory = usable_local_memory(request)
+    room = max(1, (local_memory - _LOCAL_PER_GROUP) // _LOCAL_PER_ITEM)
     largest = 1 << (room.bit_length() - 1)
-    group = request.work_group(min(largest, 64 if limits.gpu else 16))
-    if (local := group * _LOCAL_PER_ITEM + _LOCAL_PER_GROUP) > limits.local_memory:
+    # One group that fills a compute unit keeps its lanes in step, so that a batch has no long tail.
+    wanted = 512 if largest >= 512 and request.nvidia else 64 if limits.gpu else 16
+    group = request.work_group(min(largest, wanted))
+    if (local := group * _LOCAL_PER_ITEM + _LOCAL_PER_GROUP) > local_memory:
         advice = f"the largest work_group that works is {largest}"
-        raise DoesNotFit(f"work_group {group}'s local memory", local, limits.local_memory, advice)
+        raise DoesNotFit(f"work_group {group}'s local memory", local, local_memory, advice)
     wave = max(group, 512 if limits.gpu else 0) * limits.compute_units
     hashes = concurrency(request, SCRATCH_BYTES, BLOCK_BYTES, group, wave, 4 if limits.gpu else 8)
     access = request.option(ACCESS, "staged" if limits.gpu else "direct") if group >= 16 else "direct"
     unroll = request.option(UNROLL, 2 if limits.gpu else 1)
-    defines = {
-        "STAGED": int(access == "staged"),
-        "ROUND_UNROLL": unroll,
-        "WIDE": 0,
-        "MULTIPLIER_ADDS": 1,
-        "ASYNC_COPY": 1,
-    }
+    defines = {"STAGED": int(access == "staged"), "ROUND_UNROLL": unroll}
     program = Program(kernel_source(__package__), defines)
     return Plan(
         search=(

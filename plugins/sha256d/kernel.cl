@@ -13,7 +13,6 @@ typedef struct {
 typedef struct {
     uint tail[3];
     uint one;
-    uint shift3, shift10;
     Version versions[HEADERS];
 } Job;
 
@@ -32,43 +31,37 @@ INLINE void expand(uint w[64], const ulong varying, const Job *job)
 {
     UNROLL for (int i = 16; i < 64; i++) {
         const int from[4] = {i - 16, i - 7, i - 15, i - 2};
-        uint terms[4] = {w[from[0]], w[from[1]], sha256_sigma0(w[from[2]]), sha256_sigma1(w[from[3]])};
-#if SHIFTS & 1
-        if (VARIES(varying, from[2])) terms[2] = rotr(w[i - 15], 7) ^ rotr(w[i - 15], 18) ^ mul_hi(w[i - 15], job->shift3);
-#endif
-#if SHIFTS & 2
-        if (VARIES(varying, from[3])) terms[3] = rotr(w[i - 2], 17) ^ rotr(w[i - 2], 19) ^ mul_hi(w[i - 2], job->shift10);
-#endif
+        const uint terms[4] = {w[from[0]], w[from[1]], sha256_sigma0(w[from[2]]), sha256_sigma1(w[from[3]])};
         uint sum = 0;
-        int added = 0;
+        bool started = false;
         UNROLL for (int t = 0; t < 4; t++)
             if (!VARIES(varying, from[t])) sum += terms[t];
         UNROLL for (int t = 0; t < 4; t++)
             if (VARIES(varying, from[t])) {
-                sum = add(terms[t], sum, added > 0 && SCHEDULE_ADDS >> (added - 1) & 1, job->one);
-                added++;
+                sum = add(terms[t], sum, started, job->one);
+                started = true;
             }
         w[i] = sum;
     }
 }
 
-INLINE void add_constants(uint w[64], const ulong varying, uint one)
+INLINE void add_constants(uint w[64])
 {
-    UNROLL for (int i = 0; i < 64; i++)
-        w[i] = add(w[i], SHA256_K[i], VARIES(varying, i) && ROUND_ADDS & 1, one);
+    UNROLL for (int i = 0; i < 64; i++) w[i] += SHA256_K[i];
 }
 
 /* Rounds `from` to `to` - 1. In the first `plain` of them much is constant, and left to the compiler. */
 INLINE void rounds(uint s[8], const uint kw[64], const int from, const int to, const int plain, uint one)
 {
     UNROLL for (int i = from; i < to; i++) {
-        const int moved = i >= from + plain ? ROUND_ADDS : 0;
-        uint t = add(s[7], kw[i], moved & 2, one);
-        t = add(sha256_choose(s[4], s[5], s[6]), t, moved & 4, one);
-        t = add(sha256_sum1(s[4]), t, moved & 8, one);
-        const uint e = add(s[3], t, moved & 16, one);
-        t = add(sha256_majority(s[0], s[1], s[2]), t, moved & 32, one);
-        t = add(sha256_sum0(s[0]), t, moved & 64, one);
+        const bool moved = i >= from + plain;
+        /* With one header the loop is at the limit of instruction fetch, and a three-way add is shorter. */
+        uint t = add(s[7], kw[i], moved && HEADERS > 1, one);
+        t = add(sha256_choose(s[4], s[5], s[6]), t, moved, one);
+        t = add(sha256_sum1(s[4]), t, moved, one);
+        const uint e = add(s[3], t, moved, one);
+        t = add(sha256_majority(s[0], s[1], s[2]), t, moved, one);
+        t = add(sha256_sum0(s[0]), t, moved, one);
         UNROLL for (int j = 7; j > 0; j--) s[j] = s[j - 1];
         s[0] = t;
         s[4] = e;
@@ -86,7 +79,7 @@ INLINE uint last_word(const Version version, const uint first_kw[64], uint nonce
     w[8] = 0x80000000;
     w[15] = 256;
     expand(w, SECOND_VARYING, job);
-    add_constants(w, SECOND_VARYING, job->one);
+    add_constants(w);
     rounds(second, w, 0, 61, 1, job->one);
     return second[4] + iv7;
 }
@@ -97,22 +90,15 @@ KERNEL search(SEARCH_ARGS)
     const uint bound = target >> 32;
     UNROLL_BY(1) for (uint n = 0; n < PER_ITEM; n++) {
         const uint offset = start + n * WORK_GROUP;
-#if IN_STEP
-        if (offset - get_local_id(0) >= count) break;
-#else
         if (offset >= count) break;
-#endif
         const uint nonce_word = swap_bytes((uint)first + offset);
         uint kw[64] = {job.tail[0], job.tail[1], job.tail[2], nonce_word, 0x80000000};
         kw[15] = 640;
         expand(kw, FIRST_VARYING, &job);
-        add_constants(kw, FIRST_VARYING, job.one);
+        add_constants(kw);
         UNROLL_BY(1) for (int header = 0; header < HEADERS; header++) {
-#if IN_STEP
-            barrier(CLK_LOCAL_MEM_FENCE);
-#endif
             const uint top = swap_bytes(last_word(job.versions[header], kw, nonce_word, &job));
-            if (top <= bound && offset < count) report(results, offset, header, (ulong)top << 32);
+            if (top <= bound) report(results, offset, header, (ulong)top << 32);
         }
     }
 }

@@ -34,7 +34,7 @@ def _midstate(block: bytes) -> list[int]:
 def prepare(headers: Sequence[bytes]) -> bytes:
     """The kernel's `Job`."""
     tail = struct.unpack(">3I", headers[0][64:76])
-    words = [*tail, 1, 1 << 29, 1 << 22]
+    words = [*tail, 1]
     for header in headers:
         midstate = _midstate(header[:64])
         words += [*midstate, *_rounds(midstate, (*tail, 0))]

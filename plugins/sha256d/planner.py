@@ -11,18 +11,10 @@ OPTIONS = (WORK_GROUP, PER_ITEM, VERSIONS)
 
 def plan(request: PlanRequest) -> Plan:
     limits = request.limits
-    group = request.work_group(256 if limits.gpu else 64)
+    group = request.work_group(512 if limits.gpu else 64)
     headers = request.option(VERSIONS, 16 if request.nvidia else 8) if request.version_rolling else 1
     per_item = request.option(PER_ITEM, 16 if limits.gpu and headers == 1 else 1)
-    defines = {
-        "HEADERS": headers,
-        "PER_ITEM": per_item,
-        "ROUND_ADDS": 127,
-        "SCHEDULE_ADDS": 0,
-        "SHIFTS": 0,
-        "IN_STEP": 0,
-    }
-    program = Program(kernel_source(__package__), defines)
+    program = Program(kernel_source(__package__), {"HEADERS": headers, "PER_ITEM": per_item})
     return Plan(
         search=(Launch(program, "search", group, per_item=per_item),),
         batch_step=group * per_item * limits.compute_units,
