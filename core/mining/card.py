@@ -18,7 +18,8 @@ from hashrig.mining.statistics import Meter
 from hashrig.pools.tasks import cancel
 
 WORKER = "hashrig.mining.processes.worker"
-_FALSE_STARTS_FORGIVEN = 5
+_FALSE_STARTS_FORGIVEN = {"broken": 5, "unfit": 1, "unusable": 1, "wrong": -1}
+"""The last worker may still hold memory, or a compiler have lost its files, so even those get a retry."""
 _CLEAN_RECORD = 600.0
 """Seconds of sound work after which wrong results count as a first offence again."""
 _TIME_TO_FINISH = 0.3
@@ -113,7 +114,7 @@ class Card:
         """Take the pool or algorithm away from the card if another try is pointless, and say whether so."""
         order = ending.order
         self._false_starts = 0 if worked else self._false_starts + 1
-        if order is None or (ending.kind == "broken" and self._false_starts <= _FALSE_STARTS_FORGIVEN):
+        if order is None or self._false_starts <= _FALSE_STARTS_FORGIVEN[ending.kind]:
             return False
         if ending.kind == "wrong":
             seconds, last = (

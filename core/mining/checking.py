@@ -30,6 +30,12 @@ class _Question:
     crashes: int = 0
 
 
+def _value(answer: Answer) -> object:
+    if answer.error:
+        raise CheckFailed(answer.error)
+    return answer.value
+
+
 class Checker:
     def __init__(self, caches: Caches, timeout: float) -> None:
         self.timeout = timeout
@@ -51,19 +57,16 @@ class Checker:
             question = _Question(message, asyncio.get_running_loop().create_future())
             self._open.append(question)
             self._send(message)
-            answer = await question.answer
-            if isinstance(need := answer.value, NeedCache):
-                answer = await self._caches.provide(need)
-                if not answer.error:
-                    # Many questions may have missed the same cache. One copy serves them all.
-                    if isinstance(answer.value, bytes) and self._given[need] == given_before[need]:
-                        self._given[need] += 1
-                        self._send(CacheBytes(need, answer.value))
-                    continue
-            if answer.error:
-                raise CheckFailed(answer.error)
-            return answer.value
-        raise CheckFailed("the light cache cannot be read back from the disk")
+            value = _value(await question.answer)
+            if not isinstance(need := value, NeedCache):
+                return value
+            # Many questions may have missed the same cache. One copy serves them all.
+            if self._given[need] == given_before[need]:
+                data = cast(bytes, _value(await self._caches.provide(need)))
+                if self._given[need] == given_before[need]:
+                    self._given[need] += 1
+                    self._send(CacheBytes(need, data))
+        raise CheckFailed("the checker keeps losing its light cache")
 
     def _send(self, message: object) -> None:
         if self._child:

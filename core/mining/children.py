@@ -44,8 +44,7 @@ class Child:
     async def start(cls, module: str) -> "Child":
         """Raises OSError when the system has no process or descriptor to spare."""
         command = [sys.executable, "-P", "-m", module, str(os.getpid())]
-        # numpy and pyopencl read these as they are imported. The latter's cache needs a writable home.
-        environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ, "PYOPENCL_NO_CACHE": "1"}
+        environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ}
         ours, theirs = socket.socketpair()
         with theirs:
             reader, writer = await asyncio.open_connection(sock=ours)

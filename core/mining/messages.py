@@ -165,7 +165,7 @@ class Report:
 
 @dataclass(frozen=True)
 class NeedCache:
-    """Answered with the cache's bytes, or with None once it is on disk."""
+    """Answered with the cache's bytes."""
 
     algorithm: AlgorithmSpec
     epoch: int
@@ -199,3 +199,19 @@ class CacheBytes:
 
     need: NeedCache
     data: bytes = field(repr=False)
+
+
+# To and from a cache builder.
+
+
+@dataclass(frozen=True)
+class BuildCache:
+    need: NeedCache
+    deliver: bool
+    """Whether to send the bytes back even if the disk took them."""
+
+
+@dataclass(frozen=True)
+class CacheBuilt:
+    data: bytes | None = field(repr=False)
+    stored: bool

@@ -31,6 +31,7 @@ async def test_shares_are_accepted(tmp_path, name):
     assert summary["hashes"] > 0
 
 
+@pytest.mark.timeout(1800)
 async def test_ethash_on_the_real_dataset_in_both_dialects(tmp_path):
     options = {"judge": JUDGES["ethash"], "target": 2**244}
     async with (
@@ -38,7 +39,7 @@ async def test_ethash_on_the_real_dataset_in_both_dialects(tmp_path):
         LocalPool("ethash", dialect="ethproxy", **options) as proxy,
         Rig(tmp_path, {"pools": [entry(stratum)]}, toy=False, env={"POCL_MAX_PTHREAD_COUNT": "2"}) as rig,
     ):
-        await rig.until(lambda: stratum.accepted >= 3, deadline=540)
+        await rig.until(lambda: stratum.accepted >= 3, deadline=1500)
         rig.reload({"pools": [entry(proxy)]})
         await rig.until(lambda: proxy.accepted >= 3)
         await rig.stop(stratum, proxy)

@@ -128,7 +128,7 @@ async def settled_footprint(rig):
     "faults", [len(Havoc.FAULTS), pytest.param(208, marks=[pytest.mark.full, pytest.mark.timeout(3600)])]
 )
 async def test_soak(tmp_path, faults):
-    chance, options = random.Random(SEED), {"share_rate": 20, "job_interval": 0.3}
+    chance, options = random.Random(SEED), {"target": 2**237, "job_interval": 0.3}
     series = list(Havoc.FAULTS) * (faults // len(Havoc.FAULTS))
     chance.shuffle(series)
     async with (

@@ -91,13 +91,10 @@ class Loader:
         return searcher
 
     def _cache(self, dataset: Dataset, need: NeedCache) -> Cache:
-        for _ in range(3):
-            if cache := stored_cache(dataset, need.epoch):
-                return cache
-            self._progress("light cache", 0.0)
-            if isinstance(data := self._ask(need), bytes):
-                return Cache(dataset.epoch(need.epoch), data)
-        raise HashrigError("the light cache cannot be read back from the disk")
+        if cache := stored_cache(dataset, need.epoch):
+            return cache
+        self._progress("light cache", 0.0)
+        return Cache(dataset.epoch(need.epoch), cast(bytes, self._ask(need)))
 
     def _progress(self, stage: str, done: float) -> None:
         self._last_step = time.monotonic()
