@@ -41,7 +41,7 @@ def load(
     attempts = [(best, "")]
     if best != recipe:
         attempts.append((recipe, "the untuned kernel"))
-    if recipe.own_source is None and recipe.request.nvidia:
+    if recipe.own_source is None and recipe.vendor_path:
         kept = {k: v for k, v in recipe.request.tuning.items() if k == "concurrency"}
         portable = replace(recipe.request, tuning={**kept, PATH.name: "portable"})
         attempts.append((replace(recipe, request=portable), "the portable kernel"))
@@ -50,8 +50,9 @@ def load(
         try:
             searcher = load_exactly(device, attempt, cache, progress, notice)
             break
-        except DeviceError as error:
-            if not attempts:
+        except (DeviceError, DoesNotFit) as error:
+            # Stored tuning may ask for more memory than is free now. The portable kernel needs no less.
+            if not attempts or (isinstance(error, DoesNotFit) and attempt == recipe):
                 raise
             notice(f"{error}; trying {attempts[0][1]}")
     try:

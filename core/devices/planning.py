@@ -43,6 +43,11 @@ class Recipe:
     def limited(self, limits: Limits) -> "Recipe":
         return replace(self, request=replace(self.request, limits=limits))
 
+    @property
+    def vendor_path(self) -> bool:
+        """Whether the prelude may use the instructions of the card's maker."""
+        return self.request.limits.gpu and self.request.tuning.get(PATH.name) != "portable"
+
     def plan(self) -> Plan:
         request = self.request
         if request.limits.address_bits == 32:
@@ -65,7 +70,7 @@ class Recipe:
         defines = {
             "FAST_NVIDIA": int(request.nvidia),
             "NVIDIA_SM": request.limits.compute_capability[0] * 10 if request.nvidia else 0,
-            "ON_GPU": int(request.limits.gpu),
+            "ON_GPU": int(self.vendor_path),
             "WORK_GROUP": launch.work_group,
             **launch.program.defines,
         }

@@ -66,7 +66,8 @@ def compile_and_run(cache_folder):
 
 def test_damaged_compiled_checkers_are_compiled_again(compile_and_run, cache_folder):
     def change_a_constant(data):
-        assert (constant := (0x1234567).to_bytes(4, "little")) in data
+        constant = (0x1234567).to_bytes(4, "little")
+        assert constant in data
         return data.replace(constant, b"\x01" + constant[1:])
 
     assert not compile_and_run()

@@ -3,12 +3,11 @@
 import pytest
 
 from hashrig.algorithm import PlanError
-from tests.kernels.trial import NAMES, REGISTRY, ROLLING, Trial, small
+from tests.kernels.trial import DISTINCT, REGISTRY, ROLLING, Trial, small
 
-ONE_FOR_EACH_PLANNER = {REGISTRY.algorithm(name).planner: name for name in reversed(NAMES)}
 VALUES = [
     (name, option.name, value)
-    for name in sorted(ONE_FOR_EACH_PLANNER.values())
+    for name in DISTINCT
     for option in REGISTRY.algorithm(name).options
     for value in option.values
 ]

@@ -19,6 +19,9 @@ from hashrig.devices.survey import survey
 REGISTRY = Registry()
 NAMES = list(REGISTRY.algorithms)
 ROLLING = [name for name in NAMES if REGISTRY.algorithm(name).format.version_rolling]
+DISTINCT = sorted({REGISTRY.algorithm(name).planner: name for name in reversed(NAMES)}.values())
+"""One name for each planner: algorithms that share one share its kernels."""
+DISTINCT_KERNELS = [(name, False) for name in DISTINCT] + [(name, True) for name in ROLLING]
 WITH_DATASET = [name for name in NAMES if REGISTRY.algorithm(name).dataset]
 
 
@@ -49,15 +52,14 @@ def some_work(algorithm, epoch=0):
 class Trial:
     """Loads exactly the kernel that is asked for: a fallback would hide a fault."""
 
-    def __init__(self, algorithm, tuning=None, *, work=None, rolling=False, on=None, **limits):
-        on = on or device()
+    def __init__(self, algorithm, tuning=None, *, work=None, rolling=False, load=load_exactly, **limits):
         self.algorithm, self.work = algorithm, work or some_work(algorithm)
         self.host = HostHasher(algorithm)
         self.digest = functools.cache(self.host.hash)
         recipe = make_recipe(
-            algorithm, replace(on.info.limits, **limits), self.work, Choices(tuning or {}), rolling
+            algorithm, replace(device().info.limits, **limits), self.work, Choices(tuning or {}), rolling
         )
-        self.searcher = load_exactly(on, recipe, self.host.cache(self.work.epoch))
+        self.searcher = load(device(), recipe, self.host.cache(self.work.epoch))
         self.plan, self.works = self.searcher.plan, self.searcher.versions(self.work)
         group = max(launch.work_group * launch.per_item // launch.lanes for launch in self.plan.search)
         self.count = max(2 * HIT_CAPACITY // self.plan.headers, 2 * group) + 37

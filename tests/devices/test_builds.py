@@ -1,0 +1,70 @@
+"""Compilers that refuse a kernel or get it wrong."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from hashrig.algorithm import PlanError
+from hashrig.devices.info import BuildError, DeviceError, SelfTestError
+from tests.devices.toy import SOURCE, Card, toy
+
+NVIDIA = {"gpu": True, "vendor": "nvidia", "compute_capability": (9, 0)}
+
+
+def whole_log(message):
+    return Path(re.search(r"the whole log is in (.*\.log)", message)[1]).read_text()
+
+
+def test_other_build_options_are_tried():
+    card = Card()
+    card.load(toy("#if __OPENCL_C_VERSION__ == 120\n#error not this standard\n#endif")).close()
+    [notice] = card.notices
+    assert re.match(r"built with options .*not this standard", notice)
+    assert "-cl-std=CL1.2" in whole_log(notice)
+
+
+def test_the_first_error_is_shown_and_the_whole_log_is_kept():
+    errors = "".join(f"#error number {n} {'long ' * 300}\n" for n in range(15))
+    with pytest.raises(BuildError, match="number 0") as failure:
+        Card().load(toy(errors), tuning={"path": "portable"})
+    message = str(failure.value)
+    assert message.isprintable()
+    assert len(message) < 1000
+    assert len(whole_log(message)) > 16_000
+    assert "number 14" in whole_log(message)
+
+
+@pytest.mark.parametrize(
+    ("claims", "algorithm", "cause"),
+    [
+        (NVIDIA, toy("#if FAST_NVIDIA\n#error no PTX here\n#endif"), "no PTX here"),
+        ({"gpu": True, "vendor": "amd"}, toy(error="ON_GPU"), "failed its self-test"),
+    ],
+    ids=["refused", "miscompiled"],
+)
+def test_the_portable_kernel_stands_in_for_a_vendors(claims, algorithm, cause):
+    card = Card(**claims)
+    searcher = card.load(algorithm)
+    searcher.close()
+    assert searcher.plan.tuning["path"] == "portable"
+    assert re.search(f"{cause}.*trying the portable kernel", card.notices[-1])
+
+
+def test_a_kernel_that_is_wrong_on_every_path_never_mines():
+    card = Card(gpu=True)
+    with pytest.raises(SelfTestError, match=r"the answer: .* the right one is"):
+        card.load(toy(error="1"))
+    assert card.in_use == 0
+
+
+def test_the_operators_kernel_is_tested_and_never_replaced(tmp_path):
+    file, card = tmp_path / "mine.cl", Card(gpu=True)
+    file.write_text(SOURCE.replace("ERROR", "0"), encoding="utf-16", newline="\r\n")
+    card.load(toy("#error not this one"), kernel=file).close()
+    file.write_text(SOURCE.replace("results, i,", "results, i + count,"))
+    with pytest.raises(DeviceError, match="nonces that it was not given"):
+        card.load(toy(), kernel=file)
+    assert not card.notices
+    with pytest.raises(PlanError, match=r"absent\.cl"):
+        card.load(toy(), kernel=tmp_path / "absent.cl")
