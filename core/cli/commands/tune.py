@@ -50,7 +50,7 @@ def tune(
         except Exception as error:
             result["error"] = trials.reason(error)
         results.append(result)
-        tuning = "failed" if result["error"] else spell(results[-1]["tuning"]) or "the defaults"
+        tuning = "failed" if result["error"] else spell(result["tuning"]) or "the defaults"
         rows.append([trials.device_label(trial.device), trial.label, *_rates(result), tuning])
     failures = [
         f"{row[1]} on {row[0]}: {r['error']}" for row, r in zip(rows, results, strict=True) if r["error"]
