@@ -38,7 +38,8 @@ def tune(
     results: list[dict[str, Any]] = []
     rows, done = [], set()
     for trial in trials.with_version_rolling(planned):
-        result = trials.describe(trial) | dict.fromkeys(("default_rate", "rate", "tuning", "file", "error"))
+        result: dict[str, Any] = trials.describe(trial)
+        result |= dict.fromkeys(("default_rate", "rate", "tuning", "file", "error"))
         try:
             trial = trials.at_epoch(trial, epoch)
             if (file := tuned.path_for(trial.device, trial.recipe())) in done:
