@@ -29,6 +29,8 @@ _SETUP_ARGUMENTS = 3
 _SETUP_PIECE_SECONDS = 0.1
 _EVIDENCE_NONCES = 8
 _EVIDENCE_ITEMS = 16
+# set_arg finds out that it has bytes by throwing C++ exceptions, which takes 70 times as long.
+_set_bytes: Callable[..., None] = getattr(cl.Kernel, "_set_arg_buf", cl.Kernel.set_arg)
 
 
 def ignore(*_: object) -> None:
@@ -88,7 +90,7 @@ class Searcher:
         self, kernel: cl.Kernel, launch: Launch, count: int, *arguments: bytes | cl.Buffer
     ) -> cl.Event:
         for index, argument in enumerate(arguments):
-            kernel.set_arg(index, argument)
+            (_set_bytes if isinstance(argument, bytes) else cl.Kernel.set_arg)(kernel, index, argument)
         sizes = (launch.global_size(count),), (launch.work_group,)
         return cl.enqueue_nd_range_kernel(self._queue, kernel, *sizes)
 
