@@ -54,6 +54,8 @@ class Algorithm:
     confused_with: tuple[str, ...] = ()
     settings: Settings | None = None
     cost: Cost | None = None
+    shortened: tuple[str, str] | None = None
+    """For a kernel that takes minutes in Oclgrind: text of its source, and what cuts its long loop short."""
 
     def __post_init__(self) -> None:
         aliases: object = self.aliases

@@ -17,6 +17,7 @@ def hashrig_algorithms() -> list[Algorithm]:
             checker=lazy(f"{__name__}.checker:check"),
             known_answers=known_answers(__name__),
             format=WorkFormat(multiplier=65536, getwork_swapped=False),
+            shortened=("#define ROWS 128", "#define ROWS 2"),
             options=planner.OPTIONS,
             cost=Cost(logic_ops=1_425_000, random_read_bytes=65_536),
             confused_with=("scrypt",),
