@@ -19,3 +19,38 @@ INLINE uint sha256_sigma0(uint x) { return rotr(x, 7) ^ rotr(x, 18) ^ x >> 3; }
 INLINE uint sha256_sigma1(uint x) { return rotr(x, 17) ^ rotr(x, 19) ^ x >> 10; }
 INLINE uint sha256_choose(uint e, uint f, uint g) { return g ^ (e & (f ^ g)); }
 INLINE uint sha256_majority(uint a, uint b, uint c) { return (a & b) | (c & (a | b)); }
+
+#ifndef SHA256_UNROLL
+#define SHA256_UNROLL 1 /* 4 lets the compiler work out constant words, for four times the code */
+#endif
+
+/* Adds one block to `state`, and overwrites the block. */
+INLINE void sha256_compress(uint state[8], uint w[16])
+{
+    uint s[8];
+    UNROLL for (int j = 0; j < 8; j++) s[j] = state[j];
+    UNROLL_BY(SHA256_UNROLL) for (int done = 0; done < 64; done += 16) {
+        if (done) {
+            UNROLL for (int i = 0; i < 16; i++)
+                w[i] += sha256_sigma0(w[(i + 1) % 16]) + w[(i + 9) % 16] + sha256_sigma1(w[(i + 14) % 16]);
+        }
+        UNROLL for (int i = 0; i < 16; i++) {
+            const uint t = s[7] + SHA256_K[done + i] + w[i] + sha256_choose(s[4], s[5], s[6]) + sha256_sum1(s[4]);
+            UNROLL for (int j = 7; j > 0; j--) s[j] = s[j - 1];
+            s[4] += t;
+            s[0] = t + sha256_majority(s[1], s[2], s[3]) + sha256_sum0(s[1]);
+        }
+    }
+    UNROLL for (int j = 0; j < 8; j++) state[j] += s[j];
+}
+
+/* Ends a message of `bytes` in all, whose last `words` (at most 13) are at the start of `w`. */
+INLINE void sha256_finish(uint state[8], uint w[16], const int words, const uint bytes)
+{
+    UNROLL for (int i = 0; i < 15; i++) w[i] = i < words ? w[i] : i == words ? 0x80000000 : 0;
+    w[15] = 8 * bytes;
+    sha256_compress(state, w);
+}
+
+/* The top 64 bits of a digest that is read as a little-endian number. */
+INLINE ulong sha256_top(const uint state[8]) { return upsample(swap_bytes(state[7]), swap_bytes(state[6])); }

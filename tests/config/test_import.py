@@ -99,7 +99,7 @@ def test_card_settings_that_cannot_be_carried_are_listed(imported):
         ("[]", "expected a JSON object"),
         ("[" * 100_000, "nested too deeply"),
         ({"pools": ["a"]}, "must be a list"),
-        ({"pools": [POOL], "scrypt": True}, "no pool could be imported\n.*unknown algorithm 'scrypt'"),
+        ({"pools": [POOL], "kernel": "x11"}, "no pool could be imported\n.*unknown algorithm 'x11'"),
     ],
     ids=range(6),
 )

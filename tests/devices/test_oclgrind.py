@@ -17,7 +17,10 @@ ROTATIONS = """
 #define rotr(x, bits) rotl(x, 32 - (bits))
 #define rotl64(x, bits) rotate((ulong)(x), (ulong)(bits))
 """
-SLOW = {"neoscrypt": ("#define ROWS 128", "#define ROWS 2")}
+SLOW = {
+    "neoscrypt": ("#define ROWS 128", "#define ROWS 2"),
+    "scrypt": ("#define STEPS 1024", "#define STEPS 16"),
+}
 """Kernels that take minutes here, and an edit that shortens them but keeps how they use memory."""
 
 

@@ -30,7 +30,7 @@ def sha256d(data):
 @pytest.mark.parametrize("index", range(5))
 def test_real_exchanges_are_rebuilt(index):
     vector = shared_json("vectors/stratum.json")["vectors"][index]
-    talk = Talk(difficulty_multiplier=65536 if vector["algorithm"] == "scrypt" else None)
+    talk = Talk(name=vector["algorithm"])
     if vector["version_mask"]:
         grant(talk, vector["version_mask"])
     talk.log_in(vector["subscribe_result"]["result"])
@@ -72,6 +72,8 @@ def test_the_example_from_the_original_description():
         ({"name": "groestl"}, 256, True),
         ({"name": "diamond"}, 256, False),
         ({"name": "neoscrypt"}, 65536, False),
+        ({"name": "scrypt"}, 65536, False),
+        ({"name": "myr-groestl"}, 1, False),
         ({"name": "groestl", "difficulty_multiplier": 4096, "coinbase_hash": "sha256d"}, 4096, False),
     ],
 )
