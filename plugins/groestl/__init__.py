@@ -20,7 +20,7 @@ def hashrig_algorithms() -> list[Algorithm]:
         known_answers=known_answers(__name__),
         format=WorkFormat(multiplier=256, coinbase_hash="sha256"),
         options=OPTIONS,
-        cost=Cost(logic_ops=24_000),
+        cost=Cost(logic_ops=26_900),
         aliases=("groestlcoin", "grs"),
         confused_with=("myr-groestl", "diamond"),
     )

@@ -32,7 +32,9 @@ def plan(request: PlanRequest) -> Plan:
     wave = max(group, 512 if limits.gpu else 0) * limits.compute_units
     hashes = concurrency(request, SCRATCH_BYTES, BLOCK_BYTES, group, wave, 4 if limits.gpu else 8)
     access = request.option(ACCESS, "staged" if limits.gpu else "direct") if group >= 16 else "direct"
-    unroll = request.option(UNROLL, 2 if limits.gpu else 1)
+    # Small groups drift apart, and then only the shortest loop stays in NVIDIA's instruction cache.
+    drifting = request.nvidia and group < 512
+    unroll = request.option(UNROLL, 2 if limits.gpu and not drifting else 1)
     defines = {"STAGED": int(access == "staged"), "ROUND_UNROLL": unroll}
     program = Program(kernel_source(__package__), defines)
     return Plan(
