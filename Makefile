@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: demo install test test-full lint
+.PHONY: demo install test test-full soak lint
 
 demo: .venv/.installed
 	$(BIN)/hashrig demo
@@ -14,6 +14,9 @@ test: .venv/.dev
 
 test-full: .venv/.dev
 	$(BIN)/pytest -m ""
+
+soak: .venv/.dev
+	$(BIN)/pytest -m full tests/soak -s
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
