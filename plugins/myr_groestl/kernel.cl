@@ -1,5 +1,9 @@
 /* SHA-256 of the Groestl-512 of an 80-byte header. */
 
+#if FAST_NVIDIA
+#define SHA256_UNROLL 4
+#endif
+
 #include "groestl.cl"
 #include "sha256.cl"
 

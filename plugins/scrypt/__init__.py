@@ -21,5 +21,6 @@ def hashrig_algorithms() -> list[Algorithm]:
             # 4,096 Salsa20/8 cores of 272 each, 1,024 rows of 32 words mixed in, and 17 SHA-256 blocks.
             cost=Cost(logic_ops=1_164_000, random_read_bytes=131_072),
             confused_with=("neoscrypt",),
+            shortened=("#define STEPS 1024", "#define STEPS 16"),
         )
     ]

@@ -39,7 +39,7 @@ def test_the_operators_gap_is_never_raised():
     with pytest.raises(DoesNotFit, match="the largest concurrency that works is 4096"):
         plan(512 * MIB, concurrency=8192, lookup_gap=1)
     with pytest.raises(DoesNotFit, match="the largest work_group that works is 512"):
-        plan(64 * MIB, work_group=1024, lookup_gap=1)
+        plan(64 * MIB, work_group=1024, lookup_gap=1, access="direct")
 
 
 def test_a_gap_that_does_not_divide_the_rows_changes_no_hash():
