@@ -1,107 +1,44 @@
 """Every planner, over devices from 128 MiB to 192 GiB."""
 
-import re
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from hashrig.algorithm import DoesNotFit, Limits, PlanError, Work
 from hashrig.algorithm.choices import Choices
-from hashrig.algorithm.plan import MAX_HEADERS, PATH
 from hashrig.devices.info import DeviceInfo
 from hashrig.devices.pacing import fixed_batch
 from hashrig.devices.planning import epochs_left, make_recipe
+from hashrig.testing.conformance.planners import advice, check_fit, odd_device, sweep
 from hashrig.text import format_bytes
 from tests.kernels.trial import NAMES, REGISTRY
 
-MIB, GIB = 2**20, 2**30
+GIB = 2**30
 SCRATCH_FOR_EACH_HASH = {"neoscrypt": 32768}
 
 
-@st.composite
-def devices(draw):
-    memory = min(192 * GIB, draw(st.integers(128 * MIB, 256 * MIB)) << draw(st.integers(0, 10)))
-    vendor = draw(st.sampled_from(["nvidia", "amd", "intel", "apple", "other"]))
-    return Limits(
-        memory=memory,
-        max_buffer=memory // draw(st.sampled_from([1, 2, 4, 7])),
-        local_memory=draw(st.sampled_from([16384, 32768, 49152, 65536, 2 * MIB])),
-        max_work_group=draw(st.sampled_from([64, 192, 256, 1024, 8192])),
-        compute_units=draw(st.integers(1, 512)),
-        address_bits=draw(st.sampled_from([64, 32])),
-        gpu=vendor != "other",
-        vendor=vendor,
-        compute_capability=(draw(st.integers(3, 12)), 0) if vendor == "nvidia" else (0, 0),
-    )
-
-
-def tunings(algorithm):
-    def values(option):
-        if option.between:
-            low, high = option.between
-            return st.integers(low, high) | st.integers(low, min(high, 100_000))
-        return st.sampled_from(option.values)
-
-    return st.fixed_dictionaries({}, optional={o.name: values(o) for o in (PATH, *algorithm.options)})
+def devices():
+    return st.builds(odd_device, st.randoms(use_true_random=True))
 
 
 def recipe_for(name, limits, epoch=0, rolling=False, **choices):
     return make_recipe(REGISTRY.algorithm(name), limits, Work(b"", epoch), Choices(**choices), rolling)
 
 
-def advice(refusal):
-    found = re.search(r"the largest (?:(\w+) that works )?is (\d+)", str(refusal))
-    return found and (found[1] or "work_group", int(found[2]))
-
-
-def assert_fits(plan, recipe):
-    limits, epoch = recipe.request.limits, recipe.request.epoch
-    sizes = {buffer.name: buffer.size for buffer in plan.buffers}
-    assert sum(sizes.values()) <= min(limits.memory, 2**limits.address_bits - 1)
-    assert all(0 < size <= limits.max_buffer for size in sizes.values())
-    assert 1 <= plan.headers <= MAX_HEADERS
-    assert 1 <= plan.batch_step <= plan.max_batch
-    for launch in (*plan.search, *(setup.launch for setup in plan.setup)):
-        assert launch.work_group <= limits.max_work_group
-        assert set(launch.buffers) <= set(sizes)
-    for launch in plan.search:
-        assert launch.global_size(plan.max_batch) < 2**32
-        if each := SCRATCH_FOR_EACH_HASH.get(recipe.algorithm.name):
-            assert sum(sizes.values()) >= launch.global_size(plan.max_batch) // launch.lanes * each
-    if epoch:
-        assert sum(b.size for b in plan.buffers if b.role == "dataset") >= epoch.dataset_bytes
-
-
 @pytest.mark.parametrize("name", NAMES)
-@settings(max_examples=150)
-@given(st.data(), devices(), st.integers(0, 1200), st.booleans())
-def test_a_plan_fits_or_the_refusal_leads_to_one_that_does(name, data, limits, epoch, rolling):
-    tuning = data.draw(tunings(REGISTRY.algorithm(name)))
-    for _ in range(len(tuning) + 2):
-        recipe = recipe_for(name, limits, epoch, rolling, tuning=tuning)
-        try:
-            plan = recipe.plan()
-            break
-        except PlanError as error:
-            refusal = error
-        if isinstance(refusal, DoesNotFit):
-            assert refusal.needs > refusal.has
+def test_a_refusal_names_its_sizes_and_scratch_covers_the_batch(name):
+    for recipe, plan in sweep(REGISTRY.algorithm(name)):
+        if isinstance(refusal := plan, PlanError):
+            assert recipe.request.epoch, "only a dataset can be too large whatever the tuning"
             assert format_bytes(refusal.needs) in str(refusal)
             assert format_bytes(refusal.has) in str(refusal)
-        if not advice(refusal):
-            assert recipe.request.epoch, "only a dataset can be too large whatever the tuning"
             with pytest.raises(DoesNotFit):
-                recipe_for(name, limits, epoch).plan()
-            return
-        option, value = advice(refusal)
-        tuning = {**tuning, option: value}
-    else:
-        pytest.fail(f"the advice leads nowhere: {refusal}")
-    assert_fits(plan, recipe)
-    again = recipe_for(name, limits, epoch, rolling, tuning=plan.tuning).plan()
-    assert (again.search, again.buffers) == (plan.search, plan.buffers)
+                recipe_for(name, recipe.request.limits, recipe.request.epoch.number).plan()
+        elif each := SCRATCH_FOR_EACH_HASH.get(name):
+            hashes = max(launch.global_size(plan.max_batch) // launch.lanes for launch in plan.search)
+            assert sum(buffer.size for buffer in plan.buffers) >= hashes * each
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -113,7 +50,7 @@ def test_without_tuning_only_a_dataset_is_refused(name, limits):
         with pytest.raises(DoesNotFit, match="epoch 0"):
             recipe.limited(limits).plan()
     else:
-        assert_fits(recipe.plan(), recipe)
+        check_fit(recipe.plan(), recipe)
 
 
 @given(devices())
