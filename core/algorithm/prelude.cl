@@ -1,4 +1,5 @@
-/* In front of every kernel. The core defines FAST_NVIDIA, NVIDIA_SM, ON_GPU and WORK_GROUP. */
+/* In front of every kernel. The core defines WORK_GROUP, FAST_NVIDIA, NVIDIA_SM and ON_GPU, which is 1 where
+ * a GPU vendor's built-ins may be used. */
 
 #define INLINE static inline __attribute__((always_inline))
 #define KERNEL __kernel __attribute__((reqd_work_group_size(WORK_GROUP, 1, 1))) void
@@ -36,6 +37,13 @@ INLINE void report(__global Results *results, uint offset, uint header, ulong pr
 #define AMD_GCN 1
 #else
 #define AMD_GCN 0
+#endif
+/* Byte permutes and lane reads came with GCN 3. Older clang names only the chip, not its generation. */
+#if AMD_GCN && !(__gfx600__ || __gfx601__ || __gfx602__ || __gfx700__ || __gfx701__ || __gfx702__ || \
+                 __gfx703__ || __gfx704__ || __gfx705__)
+#define AMD_GCN3 1
+#else
+#define AMD_GCN3 0
 #endif
 
 /* The low word of high:low shifted right by 0 to 31 bits. */
@@ -85,7 +93,7 @@ INLINE uint permute_bytes(uint low, uint high, uint selector)
     uint result;
     asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(selector));
     return result;
-#elif AMD_GCN && !defined(__GFX6__) && !defined(__GFX7__) && __has_builtin(__builtin_amdgcn_perm)
+#elif AMD_GCN3 && __has_builtin(__builtin_amdgcn_perm)
     const uint spread = (selector & 7) | (selector & 0x70) << 4 | (selector & 0x700) << 8 | (selector & 0x7000) << 12;
     return __builtin_amdgcn_perm(high, low, spread);
 #else
@@ -127,7 +135,7 @@ INLINE void sync_lanes(void)
 #endif
 }
 
-#if FAST_NVIDIA || AMD_GCN || (ON_GPU && (defined(cl_intel_subgroups) || defined(cl_khr_subgroup_shuffle)))
+#if FAST_NVIDIA || AMD_GCN3 || (ON_GPU && (defined(cl_intel_subgroups) || defined(cl_khr_subgroup_shuffle)))
 #define HAVE_READ_LANE 1
 /* `x` as held by lane `from` of this work item's team of `width` neighbours (2, 4 or 8). */
 INLINE uint read_lane(uint x, uint from, uint width)
@@ -137,7 +145,7 @@ INLINE uint read_lane(uint x, uint from, uint width)
     asm volatile("shfl.sync.idx.b32 %0, %1, %2, %3, 0xffffffff;"
                  : "=r"(result) : "r"(x), "r"(from), "r"((32 - width) << 8 | 31));
     return result;
-#elif AMD_GCN
+#elif AMD_GCN3
     return __builtin_amdgcn_ds_bpermute((((uint)get_local_id(0) & -width) + from) << 2, x);
 #elif defined(cl_intel_subgroups)
     return intel_sub_group_shuffle(x, (get_sub_group_local_id() & -width) + from);

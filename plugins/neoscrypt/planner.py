@@ -24,7 +24,7 @@ def plan(request: PlanRequest) -> Plan:
     room = max(1, (local_memory - _LOCAL_PER_GROUP) // _LOCAL_PER_ITEM)
     largest = 1 << (room.bit_length() - 1)
     # One group that fills a compute unit keeps its lanes in step, so that a batch has no long tail.
-    wanted = 512 if largest >= 512 and request.nvidia else 64 if limits.gpu else 16
+    wanted = 512 if largest >= 512 and request.nvidia else 64 if limits.gpu else 32
     group = request.work_group(min(largest, wanted))
     if (local := group * _LOCAL_PER_ITEM + _LOCAL_PER_GROUP) > local_memory:
         advice = f"the largest work_group that works is {largest}"
