@@ -22,6 +22,7 @@ def hashrig_dialects() -> list[Dialect]:
         lines("ethstratum1", "EthereumStratum/1.0.0", _ETHASH, "ethstratum:EthStratum1", 20),
         lines("ethproxy", "eth-proxy", _ETHASH, "ethproxy:EthProxy", 30),
         lines("ethstratum0", "plain Ethash stratum", _ETHASH, "ethstratum:EthStratum0", 40),
+        lines("kawpow-stratum", "KawPow's Stratum", ("kawpow",), "kawpow:KawpowStratum", 10),
         http("eth-getwork", "eth_getWork over HTTP", _ETHASH, "dialects.ethgetwork:EthGetwork", 10),
         http("getwork", "legacy getwork over HTTP", _BITCOIN, "dialects.getwork:Getwork", 20),
         http("getblocktemplate", "solo mining on a node", _BITCOIN, "solo.source:SoloSource", None),

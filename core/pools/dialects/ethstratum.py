@@ -29,12 +29,40 @@ class PrefixedNonces(StratumBase):
         return self._in_use.rest_of(share.nonce)
 
 
-class EthStratum1(PrefixedNonces):
+class SubscribedNonces(PrefixedNonces):
+    """For those in which the reply to mining.subscribe has the first prefix. A job may overtake it."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._subscribed = False
         self._early_job: Job | None = None
-        self.handlers |= {"mining.notify": self._notify, "mining.set_extranonce": self._set_extranonce}
+        self.handlers["mining.set_extranonce"] = self._set_extranonce
+
+    def subscribed(self, prefix: object) -> None:
+        try:
+            self._set_extranonce([prefix or ""])
+        except ValueError as error:
+            raise PoolError("dialect", f"the reply to mining.subscribe cannot be used: {error}") from None
+        self._subscribed = True
+        self.emit(Greeted())
+        self.authorize()
+        if self._early_job:
+            self.issue(self._early_job)
+
+    def offer(self, job: Job) -> None:
+        if self._subscribed:
+            self.issue(job)
+        else:
+            self._early_job = job
+
+    def _set_extranonce(self, params: object) -> None:
+        self.extranonce = self.extranonce.changed_to(fields.items(params, 1)[0])
+
+
+class EthStratum1(SubscribedNonces):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.handlers["mining.notify"] = self._notify
 
     def start(self) -> None:
         self.request("mining.subscribe", [self.context.agent, PROTOCOL], self._on_subscribed)
@@ -49,18 +77,7 @@ class EthStratum1(PrefixedNonces):
         named = self.context.pool.dialect is not None
         if not isinstance(result, list) or len(result) < 2 or not (named or PROTOCOL in str(result[0])):
             raise self.misunderstood("mining.subscribe", reply)
-        try:
-            self._set_extranonce([result[1] or ""])
-        except ValueError as error:
-            raise PoolError("dialect", f"the reply to mining.subscribe cannot be used: {error}") from None
-        self._subscribed = True
-        self.emit(Greeted())
-        self.authorize()
-        if self._early_job:
-            self.issue(self._early_job)
-
-    def _set_extranonce(self, params: object) -> None:
-        self.extranonce = self.extranonce.changed_to(fields.items(params, 1)[0])
+        self.subscribed(result[1])
 
     def _notify(self, params: object) -> None:
         name, seed, header, *rest = fields.items(params, 3)
@@ -74,10 +91,7 @@ class EthStratum1(PrefixedNonces):
             difficulty=float(self.difficulty),
             reference=name,
         )
-        if self._subscribed:
-            self.issue(job)
-        else:
-            self._early_job = job
+        self.offer(job)
 
 
 class EthStratum0(StratumBase):

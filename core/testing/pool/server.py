@@ -25,6 +25,7 @@ from hashrig.testing.pool.ethereum import (
     PlainStratum,
 )
 from hashrig.testing.pool.judging import Judge, JudgeThread
+from hashrig.testing.pool.kawpow import KawpowStratum
 from hashrig.testing.pool.lines import LineListener
 from hashrig.testing.pool.miner import Miner
 from hashrig.testing.pool.records import AcceptedShare, Faults, Refusal, SentJob
@@ -33,7 +34,7 @@ from hashrig.text import printable, suggestion
 if TYPE_CHECKING:
     from hashrig.testing.pool.web import WebListener
 
-_OVER_LINES = (Stratum, EthereumStratum2, EthereumStratum1, EthProxy, PlainStratum)
+_OVER_LINES = (Stratum, EthereumStratum2, EthereumStratum1, EthProxy, PlainStratum, KawpowStratum)
 _OVER_HTTP = (Getwork, EthGetwork)
 _TICK = 0.05
 _HISTORY = 100_000
@@ -142,6 +143,16 @@ class LocalPool:
         self._enter_epoch(epoch)
         self._warm_up()
         self.new_job(clean)
+
+    def set_height(self, height: int) -> None:
+        """Send a clean job for this block, in the epoch that it belongs to."""
+        _require_between("the height", height, 0, 2**32 - 1)
+        dataset = self.algorithm.dataset
+        epoch, block = divmod(height, dataset.epoch_blocks) if dataset else (0, height)
+        self._enter_epoch(epoch)
+        self._blocks = block - 1
+        self.new_job()
+        self._warm_up()
 
     def set_difficulty(self, difficulty: float | None = None, *, target: int | None = None) -> None:
         """Send a job at this difficulty. Earlier jobs stay valid at theirs."""

@@ -1,0 +1,42 @@
+"""KawPow's memory is Ethash's, and its kernel holds one period's program."""
+
+from hashrig.algorithm import WORK_GROUP, DoesNotFit, Launch, Option, Plan, PlanRequest, Program
+from hashrig_plugins.common import kernel_source
+from hashrig_plugins.common.dag_plan import lay_out, team_group
+from hashrig_plugins.kawpow.program import program_defines
+
+TABLE = Option("table", "the memory from which the dataset's first 16 KiB are read", ("local", "global"))
+CHAINS = Option("chains", "nonces that a team of 16 work items mixes at once", (1, 2))
+OPTIONS = (WORK_GROUP, CHAINS, TABLE)
+PAGE_BYTES = 256
+PARENTS = 512
+_TABLE_BYTES = 16384
+_SLOT_BYTES = 68
+
+
+def plan(request: PlanRequest) -> Plan:
+    limits = request.limits
+    dag = lay_out(request, PAGE_BYTES)
+    chains = request.option(CHAINS, 2 if request.nvidia and limits.compute_capability >= (8, 0) else 1)
+    group = request.work_group(team_group(limits, 256 // chains if limits.gpu else 32))
+    slots = group * _SLOT_BYTES
+    roomy = limits.gpu and slots + _TABLE_BYTES <= limits.local_memory
+    table = request.option(TABLE, "local" if roomy else "global")
+    if (needs := slots + _TABLE_BYTES * (table == "local")) > limits.local_memory:
+        advice = "try a smaller work_group, or table=global"
+        raise DoesNotFit(f"work_group {group}'s local memory", needs, limits.local_memory, advice)
+    defines = {
+        **dag.defines,
+        **program_defines(request.period),
+        "CHAINS": chains,
+        "LOCAL_TABLE": int(table == "local"),
+        "DAG_BUFFERS": len(dag.parts),
+    }
+    return Plan(
+        search=(Launch(Program(kernel_source(__package__), defines), "search", group, dag.names),),
+        buffers=dag.buffers,
+        setup=(dag.setup(limits, PARENTS),),
+        batch_step=group * limits.compute_units,
+        prepare=dag.job,
+        tuning={WORK_GROUP.name: group, CHAINS.name: chains, TABLE.name: table},
+    )
