@@ -62,7 +62,7 @@ def plan(request: PlanRequest) -> Plan:
         access = "direct"
     wave = max(group, 512 if limits.gpu else 0) * limits.compute_units
     hashes = concurrency(request, scratch, 0, group, wave, 2 if limits.gpu else 8)
-    unroll = request.option(UNROLL, 4 if limits.gpu else 1)
+    unroll = request.option(UNROLL, 4 if request.nvidia else 2 if limits.gpu else 1)
     defines = {"GAP": gap, "STAGED": int(access == "staged"), "ROUND_UNROLL": unroll}
     chosen: tuple[int | str, ...] = (group, gap, hashes, access, unroll)
     return Plan(
