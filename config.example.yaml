@@ -40,7 +40,7 @@ pools:                                  # in order of priority
 #     batch_time: 4ms                   # this card drives the desktop
 
 # mining:
-#   batch_time: 15ms                    # how long one launch takes
+#   batch_time: 20ms                    # how long one launch takes
 #   worker_timeout: 15s                 # a worker that is silent for this long is replaced
 
 # heat:                                 # degrees Celsius

@@ -68,7 +68,7 @@ class DeviceSettings:
 
     algorithm: str | None = None
     """None lets the device use every pool."""
-    batch_time: float = 0.015
+    batch_time: float = 0.02
     entries: tuple[DeviceEntry, ...] = ()
     """Those that match the device; later ones win."""
 

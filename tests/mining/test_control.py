@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import os
+import signal
 import sys
 from dataclasses import replace
 
@@ -15,6 +17,7 @@ from hashrig.devices.planning import make_recipe
 from hashrig.errors import HashrigError
 from hashrig.mining.inventory import find_devices
 from hashrig.mining.messages import installed_plugins
+from hashrig.mining.shares import CAPACITY
 from hashrig.mining.supervisor import Supervisor
 from hashrig.testing.pool import LocalPool
 from tests.mining.rig import TWO_DEVICES, Rig, entry, toy_environment, until
@@ -98,10 +101,16 @@ async def test_versions_are_rolled_only_where_the_pool_grants_it(tmp_path, mask,
 
 
 async def test_a_flood_of_shares_is_bounded_and_accounted_for(tmp_path):
-    async with LocalPool(TOY, target=2**255) as pool, Rig(tmp_path, {"pools": [entry(pool)]}) as rig:
-        await rig.until(lambda: pool.accepted and rig.seen("shares are being dropped"))
-        assert (await rig.stop(pool))["dropped"] > 0
-    assert not rig.seen("replacing")
+    async with (
+        LocalPool(TOY, target=2**255) as pool,
+        Rig(tmp_path, {"pools": [entry(pool)], "mining": {"worker_timeout": "1h"}}) as rig,
+    ):
+        await rig.until(lambda: pool.accepted and rig.seen("the difficulty is far too low"))
+        os.kill(rig.checker(), signal.SIGSTOP)
+        await rig.next("shares are being dropped")
+        totals = await rig.stop(pool)
+    assert totals["dropped"] > CAPACITY
+    assert rig.seen("final summary")[0]["hashes"] > 100 * totals["found"]
 
 
 async def test_a_rate_far_below_the_tuned_one_is_reported(tmp_path, monkeypatch):

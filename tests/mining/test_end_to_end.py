@@ -32,15 +32,21 @@ async def test_shares_are_accepted(tmp_path, name):
 
 
 @pytest.mark.timeout(1800)
-async def test_ethash_on_the_real_dataset_in_both_dialects(tmp_path):
-    options = {"judge": JUDGES["ethash"], "target": 2**244}
+@pytest.mark.parametrize("dataset", ["small", pytest.param("real", marks=pytest.mark.full)])
+async def test_ethash_in_both_dialects(tmp_path, dataset):
+    """The reference code knows only the real dataset, which a CPU takes minutes to build."""
+    settings = {"dataset": "small"} if dataset == "small" else {}
+    options = {"settings": settings, "judge": None if settings else JUDGES["ethash"], "target": 2**244}
+    config = {"algorithms": {"ethash": settings}}
     async with (
         LocalPool("ethash", dialect="ethstratum1", **options) as stratum,
         LocalPool("ethash", dialect="ethproxy", **options) as proxy,
-        Rig(tmp_path, {"pools": [entry(stratum)]}, toy=False, env={"POCL_MAX_PTHREAD_COUNT": "2"}) as rig,
+        Rig(
+            tmp_path, config | {"pools": [entry(stratum)]}, toy=False, env={"POCL_MAX_PTHREAD_COUNT": "2"}
+        ) as rig,
     ):
         await rig.until(lambda: stratum.accepted >= 3, deadline=1500)
-        rig.reload({"pools": [entry(proxy)]})
+        rig.reload(config | {"pools": [entry(proxy)]})
         await rig.until(lambda: proxy.accepted >= 3)
         await rig.stop(stratum, proxy)
     assert len(rig.seen("self-test passed")) == 1

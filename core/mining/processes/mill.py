@@ -9,12 +9,19 @@ from hashrig.algorithm.work import MAX_TARGET, Work, expected_hashes
 from hashrig.devices.batch import HIT_CAPACITY, Batch
 from hashrig.devices.pacing import Pacer
 from hashrig.devices.searcher import Searcher
-from hashrig.mining.messages import Found, Report, Started
+from hashrig.mining.messages import Found, Notice, Report, Started
 from hashrig.mining.space import Cursor, Stretch
 from hashrig.pools.job import Job
 
 PROBES_A_SECOND = 2
 """However hard the pool's target, a sound device reports this many hits for the host to check."""
+MOST_HITS_A_SECOND = 200
+_FLOOD = (
+    f"the difficulty is far too low, so only the best {MOST_HITS_A_SECOND} shares a second are looked for; "
+    "ask the pool for a higher one"
+)
+_WAKE_AT = 1.15
+"""In batch lengths. The batch behind keeps the device busy, so it pays to wake late rather than twice."""
 _MOST_QUEUED = 4
 _WIDE_GRID = 65535
 _LONGEST_FIRST_LAUNCH = 120.0
@@ -48,6 +55,7 @@ class Mill:
         self._header: tuple[int, int, int] | None = None
         self._works: tuple[Work, ...] = ()
         self._shapes: set[tuple[int, bool]] = set()
+        self._flooded = False
         self._head_started = 0.0
         """An estimate of when the device began the oldest batch."""
         self._head_seen_running = 0.0
@@ -70,20 +78,25 @@ class Mill:
         now = time.perf_counter()
         if not self._queue:
             self._counted_until = now
-        while self._queue and self._queue[0].batch.done():
+        while self._queue:
+            if not self._queue[0].batch.done():
+                self._head_seen_running = now
+                break
             self._collect(self._queue.popleft(), now)
             if self._queue:
                 self._announce(self._queue[0])
-        self._head_seen_running = now
+                if now - self._head_started < self._head_length() / 2:
+                    break
         while task and task.cursor.left and self._has_room():
             self._launch(task)
         if not self._queue:
             return None
-        # The batch behind it keeps the device busy, so it pays to wake a little late rather than twice.
-        rate, running = self.pacer.rate, time.perf_counter() - self._head_started
-        length = self._queue[0].batch.count / rate if rate else 0.0
-        left = length * 1.05 - running
-        return max(left, 0.0005) if left > 0 else min(max(running / 8, 0.0005), 0.1)
+        running = time.perf_counter() - self._head_started
+        left = self._head_length() * _WAKE_AT - running
+        return max(left, 0.0005) if left > 0 else min(max(running / 5, 0.0005), 0.1)
+
+    def _head_length(self) -> float:
+        return self._queue[0].batch.count / self.pacer.rate if self.pacer.rate else 0.0
 
     def _has_room(self) -> bool:
         """Two batches; more only where the end of a header has cut one short."""
@@ -93,11 +106,8 @@ class Mill:
         return len(queue) < _MOST_QUEUED and sum(q.batch.count for q in queue) * 4 < self.pacer.size * 5
 
     def _launch(self, task: Task) -> None:
-        job, plan, rate = task.job, self.searcher.plan, self.pacer.rate
-        probe = MAX_TARGET // max(1, int(rate * plan.headers / PROBES_A_SECOND)) if rate else 0
-        target = max(job.target, probe)
-        few_enough_hits = max(1, int(expected_hashes(target) * HIT_CAPACITY / 2 / plan.headers))
-        stretch = task.cursor.take(min(self.pacer.size, few_enough_hits))
+        job, plan = task.job, self.searcher.plan
+        stretch, target = task.cursor.take(self.pacer.size), self._target(job.target)
         if (header := (task.number, stretch.roll, stretch.first_version)) != self._header:
             self._header = header
             self._works = tuple(
@@ -109,6 +119,19 @@ class Mill:
         if len(self._queue) == 1:
             self._head_started = time.perf_counter()
             self._announce(self._queue[0])
+
+    def _target(self, pools: int) -> int:
+        """The pool's target, unless that would bring too few hits to test the device by, or a flood."""
+        headers = self.searcher.plan.headers
+        if not (rate := self.pacer.rate * headers):
+            return min(pools, MAX_TARGET // max(1, 2 * self.pacer.size * headers // HIT_CAPACITY))
+        easiest = MAX_TARGET // max(1, int(rate / MOST_HITS_A_SECOND))
+        if pools <= easiest:
+            return max(pools, MAX_TARGET // max(1, int(rate / PROBES_A_SECOND)))
+        if not self._flooded:
+            self._flooded = True
+            self._send(Notice(_FLOOD))
+        return easiest
 
     def _may_compile(self, batch: Batch) -> bool:
         """A CPU runtime compiles at a program's first launch, and again at its first wide grid."""

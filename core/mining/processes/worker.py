@@ -32,6 +32,8 @@ from hashrig.mining.space import Cursor, Space, Span
 SET_UP_TIMEOUTS = 40
 """How many worker timeouts one step of loading, such as a compilation, may take."""
 _REPORT_INTERVAL = 1.0
+_REPORT_SLACK = 0.05
+"""A report waits this long for a wake-up that is due anyway."""
 _POLL_WHILE_LOADING = 0.01
 _KINDS: dict[type[Exception], FailureKind] = {
     DoesNotFit: "unfit",
@@ -114,7 +116,7 @@ class Worker:
             self._report()
         if sleep is None:
             sleep = _POLL_WHILE_LOADING if waiting else _REPORT_INTERVAL
-        return min(sleep, self._next_report - now)
+        return min(sleep, self._next_report - now + _REPORT_SLACK)
 
     def _prepare(self) -> bool:
         """Take the next step toward being able to mine the order, and say whether that is so now."""
