@@ -13,6 +13,9 @@ typedef struct {
     uint unused;
 } Job;
 
+/* Marks the long loops, so that `Algorithm.shortened` can cut them all with one edit. */
+#define LOOP_LENGTH(steps) steps
+
 #define FNV(a, b) ((a) * 0x01000193u ^ (b))
 
 INLINE uint reduce(uint x, const Modulus modulus)
@@ -53,7 +56,7 @@ KERNEL build_dag(SETUP_ARGS, __global const uint4 *cache, DAG_ARGS)
 
     uint4 mix[4];
     UNROLL for (int m = 0; m < 4; m++) mix[m] = team_slot(memory, m, 4)[lane];
-    UNROLL_BY(1) for (uint parent = 0; parent < DAG_PARENTS; parent += 4) {
+    UNROLL_BY(1) for (uint parent = 0; parent < LOOP_LENGTH(DAG_PARENTS); parent += 4) {
         UNROLL for (uint word = 0; word < 4; word++) {
             uint index[4];
             UNROLL for (int m = 0; m < 4; m++)

@@ -1,13 +1,18 @@
 """KawPow: ProgPoW 0.9.4 with Ravencoin's parameters."""
 
-from hashrig.algorithm import Algorithm, Cost, WorkFormat, hookimpl, lazy
+from dataclasses import replace
+
+from hashrig.algorithm import Algorithm, Cost, Dataset, WorkFormat, hookimpl, lazy
 from hashrig_plugins.common import known_answers
 from hashrig_plugins.common.epochs import ethash_dataset, with_small_dataset
 from hashrig_plugins.kawpow import planner
 
 HASHRIG_API = 1
 
-_EPOCH_BLOCKS = 7500
+
+def _dataset(small: bool) -> Dataset:
+    """Its first 256 items are the table that every round reads."""
+    return replace(ethash_dataset(7500, parents=planner.PARENTS, small=small), fewest_items=268)
 
 
 @hookimpl
@@ -21,9 +26,10 @@ def hashrig_algorithms() -> list[Algorithm]:
         format=WorkFormat(family="kawpow", header_bytes=32, nonce_bits=64),
         options=planner.OPTIONS,
         # The operations are those of an average period's program.
-        cost=Cost(logic_ops=69_000, random_read_bytes=16384),
-        dataset=ethash_dataset(_EPOCH_BLOCKS, parents=planner.PARENTS),
+        cost=Cost(logic_ops=66_000, random_read_bytes=16384),
+        dataset=_dataset(small=False),
         period_blocks=3,
         confused_with=("firopow", "meowpow", "evrprogpow"),
+        shortened=("LOOP_LENGTH(steps) steps", "LOOP_LENGTH(steps) 3"),
     )
-    return [with_small_dataset(kawpow, ethash_dataset(_EPOCH_BLOCKS, parents=planner.PARENTS, small=True))]
+    return [with_small_dataset(kawpow, _dataset(small=True))]

@@ -5,6 +5,7 @@
 #include "keccak800.cl"
 
 #define LANES 16
+#define ROUNDS 64
 #define TABLE_WORDS 4096
 
 /* Each work item's own local memory. An odd number of words keeps neighbours in different banks. */
@@ -90,12 +91,6 @@ INLINE uint4 fetch(uint x, uint round, uint chain, __local Slot *team, const Job
     }
 #define FETCH(round) page[chain] = fetch(mix[0], round, chain, team, job, DAG_PARTS)
 #define PAGE(word) word_of(page[chain], word)
-#ifndef ROT
-#define ROT 2
-#endif
-#ifndef ROUNDS
-#define ROUNDS 1
-#endif
 
 /* Word i of the mix hash covers the registers of lanes i and i + 8. */
 INLINE void fold_mix(const uint mix[32], __local uint *mix_hash, uint lane)
@@ -131,26 +126,12 @@ KERNEL search(SEARCH_ARGS, DAG_ARGS)
         uint mixes[CHAINS][32];
         uint4 page[CHAINS];
         EACH_CHAIN(fill_mix(mix, team[member + chain].seed, lane))
-#if ROT == 0
-        UNROLL_BY(ROUNDS) for (uint round = 0; round < 64; round++) {
-            EACH_CHAIN(FETCH(round))
-            EACH_CHAIN(PROGRAM)
-            EACH_CHAIN(MERGE_PAGE)
-        }
-#elif ROT == 1
-        EACH_CHAIN(FETCH(0))
-        UNROLL_BY(ROUNDS) for (uint round = 1; round < 64; round++) {
-            EACH_CHAIN(PROGRAM; MERGE_PAGE; FETCH(round))
-        }
-        EACH_CHAIN(PROGRAM; MERGE_PAGE)
-#else
         /* The loop turns while the reads are on the way, so that no compiler can put them off. */
         EACH_CHAIN(FETCH(0); PROGRAM)
-        UNROLL_BY(ROUNDS) for (uint round = 1; round < 64; round++) {
+        UNROLL_BY(1) for (uint round = 1; round < LOOP_LENGTH(ROUNDS); round++) {
             EACH_CHAIN(MERGE_PAGE; FETCH(round); PROGRAM)
         }
         EACH_CHAIN(MERGE_PAGE)
-#endif
         EACH_CHAIN(fold_mix(mix, team[member + chain].mix_hash, lane))
     }
     sync_lanes();

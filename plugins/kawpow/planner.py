@@ -5,7 +5,7 @@ from hashrig_plugins.common import kernel_source
 from hashrig_plugins.common.dag_plan import lay_out, team_group
 from hashrig_plugins.kawpow.program import program_defines
 
-TABLE = Option("table", "the memory from which the dataset's first 16 KiB are read", ("local", "global"))
+TABLE = Option("table", "where the dataset's first 16 KiB are kept, if there is room", ("local", "global"))
 CHAINS = Option("chains", "nonces that a team of 16 work items mixes at once", (1, 2))
 OPTIONS = (WORK_GROUP, CHAINS, TABLE)
 PAGE_BYTES = 256
@@ -17,14 +17,17 @@ _SLOT_BYTES = 68
 def plan(request: PlanRequest) -> Plan:
     limits = request.limits
     dag = lay_out(request, PAGE_BYTES)
+    if dag.parts[0].size < _TABLE_BYTES:
+        raise DoesNotFit("the first buffer of the DAG", _TABLE_BYTES, dag.parts[0].size)
     chains = request.option(CHAINS, 2 if request.nvidia and limits.compute_capability >= (8, 0) else 1)
     group = request.work_group(team_group(limits, 256 // chains if limits.gpu else 32))
     slots = group * _SLOT_BYTES
-    roomy = limits.gpu and slots + _TABLE_BYTES <= limits.local_memory
-    table = request.option(TABLE, "local" if roomy else "global")
-    if (needs := slots + _TABLE_BYTES * (table == "local")) > limits.local_memory:
-        advice = "try a smaller work_group, or table=global"
-        raise DoesNotFit(f"work_group {group}'s local memory", needs, limits.local_memory, advice)
+    if slots > limits.local_memory:
+        advice = f"the largest work_group that works is {team_group(limits, group)}"
+        raise DoesNotFit(f"work_group {group}'s local memory", slots, limits.local_memory, advice)
+    table = request.option(TABLE, "local" if limits.gpu else "global")
+    if slots + _TABLE_BYTES > limits.local_memory:
+        table = "global"
     defines = {
         **dag.defines,
         **program_defines(request.period),

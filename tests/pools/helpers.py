@@ -62,7 +62,7 @@ class Talk:
     """A dialect with no socket: `sent` is what it has said, and `events` what it has made of the pool."""
 
     def __init__(self, speaks="stratum", name=None, small=True, **keys):
-        name = name or ("sha256d" if speaks == "stratum" else "ethash")
+        name = name or {"stratum": "sha256d", "kawpow-stratum": "kawpow"}.get(speaks, "ethash")
         self.context = Context(pool_config(name=name, **keys), algorithm(name, small))
         self.conversation = DIALECTS[speaks].conversation(self.context)
         self.sent, self.events = [], []

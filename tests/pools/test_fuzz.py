@@ -68,6 +68,12 @@ SESSIONS = {
         call("mining.notify", ["j", "1", HEADER, "1"]),
         call("mining.reconnect", {"host": "h", "port": "d80"}),
     ],
+    "kawpow-stratum": [
+        reply(1, [None, "abcd"]),
+        reply(2, True),
+        call("mining.set_target", ["ffff"]),
+        call("mining.notify", ["j", HEADER, SEED, "ffff", True, 1, "1b00ffff"]),
+    ],
     "ethproxy": [reply(1, True), reply(2, PACKAGE), reply(0, ["0x" + SEED, *PACKAGE[1:]])],
 }
 POLLED = {
