@@ -11,6 +11,7 @@ from unittest import SkipTest
 from hashrig.algorithm import Algorithm, DoesNotFit, Launch, Plan, PlanRequest
 from hashrig.algorithm.work import MAX_TARGET
 from hashrig.devices.child import ChildFailed, in_child
+from hashrig.devices.info import DeviceError
 from hashrig.devices.runtime import Device
 from hashrig.devices.searcher import Searcher
 from hashrig.testing.conformance.kernel import LoadedKernel, small
@@ -58,10 +59,10 @@ def races_and_overruns(name: str, rolling: bool, shorten: bool = True) -> None:
         require(not failure, failure)
 
 
-def _for_the_simulator(algorithm: Algorithm, edit: tuple[str, str] | None) -> Algorithm:
+def _for_the_simulator(algorithm: Algorithm, edit: tuple[str, str] | None, preface: str) -> Algorithm:
     def edited(launch: Launch) -> Launch:
         source = launch.program.source.replace(*edit) if edit else launch.program.source
-        return replace(launch, program=replace(launch.program, source=_ROTATIONS + source))
+        return replace(launch, program=replace(launch.program, source=preface + source))
 
     def planner(request: PlanRequest) -> Plan:
         plan = algorithm.planner(request)
@@ -92,10 +93,19 @@ def _smallest(algorithm: Algorithm, rolling: bool) -> LoadedKernel:
             room *= 2
 
 
+def _load(algorithm: Algorithm, edit: tuple[str, str] | None, rolling: bool) -> LoadedKernel:
+    try:
+        return _smallest(_for_the_simulator(algorithm, edit, _ROTATIONS), rolling)
+    except DeviceError:
+        # The kernel has rotations of its own. Unoptimised it is slower, but runs.
+        os.environ["OCLGRIND_BUILD_OPTIONS"] = "-cl-opt-disable"
+        return _smallest(_for_the_simulator(algorithm, edit, "/* Not optimised. */\n"), rolling)
+
+
 def _simulate(name: str, rolling: bool, shorten: bool) -> None:
     """Two work-groups, the last one part full; then both ends of the largest batch."""
     edit = small(name).shortened if shorten else None
-    with _smallest(_for_the_simulator(small(name), edit), rolling) as kernel:
+    with _load(small(name), edit, rolling) as kernel:
         plan, count = kernel.plan, kernel.group + 1
         found = (
             kernel.searcher.search(kernel.works, 5, count, MAX_TARGET) if edit else kernel.shares(5, count)

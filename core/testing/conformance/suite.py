@@ -7,13 +7,13 @@ from unittest import SkipTest
 
 from hashrig.algorithm import Algorithm, KnownAnswer, PlanError
 from hashrig.algorithm.plan import PATH, Tuning
-from hashrig.devices.info import DeviceInfo
+from hashrig.devices.info import DeviceInfo, SelfTestError
 from hashrig.devices.lab import Voice
 from hashrig.devices.trial import host_hasher, open_device, plugins
 from hashrig.devices.vector_checks import Check, misfit
 from hashrig.testing.conformance import datasets, oclgrind, planners, searches
 from hashrig.testing.conformance.kernel import LoadedKernel, default_device, small
-from hashrig.testing.conformance.verdict import require
+from hashrig.testing.conformance.verdict import Nonconformity, require
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,13 @@ class Case:
 
 
 def outcome(_: Voice, case: Case) -> Check:
-    """For `Lab.call`, which reports a failure itself."""
+    """For `Lab.call`, which reports any other failure itself, and then starts the driver afresh."""
     try:
         case.run()
     except SkipTest as reason:
         return Check(case.name, "skipped", str(reason))
+    except (Nonconformity, SelfTestError) as fault:
+        return Check(case.name, "failed", str(fault))
     return Check(case.name, "ok")
 
 
