@@ -39,4 +39,4 @@ def _batch_time(value: float) -> float:
 
 
 BatchTimeFlag = Annotated[float, typer.Option(callback=_batch_time, help="Seconds that a batch should take.")]
-USUAL_BATCH_TIME = 0.015
+USUAL_BATCH_TIME = 0.02
