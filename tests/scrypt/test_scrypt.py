@@ -10,6 +10,7 @@ from hashrig.devices.loading import load_exactly
 from hashrig.devices.planning import make_recipe
 from hashrig.devices.runtime import Device
 from hashrig.devices.survey import survey
+from hashrig.pools.solo.source import easiest_target
 
 SCRYPT = Registry().algorithm("scrypt")
 WORK = Work(bytes(range(76)))
@@ -40,6 +41,10 @@ def test_the_operators_gap_is_never_raised():
         plan(512 * MIB, concurrency=8192, lookup_gap=1)
     with pytest.raises(DoesNotFit, match="the largest work_group that works is 512"):
         plan(64 * MIB, work_group=1024, lookup_gap=1, access="direct")
+
+
+def test_regtest_is_searched_at_an_easier_target_than_for_a_quick_hash():
+    assert (easiest_target(Registry().algorithm("sha256d")), easiest_target(SCRYPT)) == (2**242, 2**248)
 
 
 def test_a_gap_that_does_not_divide_the_rows_changes_no_hash():

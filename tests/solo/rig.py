@@ -24,12 +24,12 @@ async def until(condition):
 
 
 @contextlib.asynccontextmanager
-async def solo_client(node, address, algorithm=None, **options):
+async def solo_client(node, address, **options):
     registry = Registry()
     entry = {"url": node.url, "algorithm": "sha256d", "payout_address": address, **node.login, **options}
     (pool,) = config_from_values({"version": 1, "pools": [entry]}, registry).pools
     dialects = registry.collect("hashrig_dialects", Dialect)
-    client = PoolClient(pool, algorithm or registry.algorithm("sha256d"), dialects)
+    client = PoolClient(pool, registry.algorithm("sha256d"), dialects)
     client.start()
     try:
         yield client

@@ -1,34 +1,26 @@
-import hashlib
-from dataclasses import replace
-
-from hashrig.algorithm import Digest, WorkFormat
-from hashrig.algorithm.registry import Registry
+from tests.mining.rig import Rig
 from tests.solo.nodes import litecoind
-from tests.solo.rig import job_at, solo_client, solve
 
 MWEB_HEIGHT = 432
 BIP_34_HEIGHT = 500
+BLOCKS = 30
 
 
-def scrypt(work, nonce):
-    header = work.header + nonce.to_bytes(4, "little")
-    return Digest(int.from_bytes(hashlib.scrypt(header, salt=header, n=1024, r=1, p=1, dklen=32), "little"))
-
-
-async def test_cookie_login_and_blocks_with_mweb(tmp_path):
-    algorithm = replace(Registry().algorithm("sha256d"), name="scrypt", format=WorkFormat())
+async def test_scrypt_blocks_in_a_row_with_cookie_login_and_mweb(tmp_path):
     with litecoind(tmp_path) as node:
         node("createwallet", "test")
-        address = node("getnewaddress")
+        address, payout = node("getnewaddress"), node("getnewaddress")
         node("generatetoaddress", MWEB_HEIGHT - 1, address)
         node("sendtoaddress", node("getnewaddress", "", "mweb"), 1)  # The first MWEB block needs a peg-in.
         node("generatetoaddress", BIP_34_HEIGHT - MWEB_HEIGHT, address)
         sent = {node("sendtoaddress", address, 1) for _ in range(3)}
-        async with solo_client(node, address, algorithm) as client:
-            for height in range(BIP_34_HEIGHT, BIP_34_HEIGHT + 30):
-                outcome = await client.submit(solve(await job_at(client, height), scrypt))
-                assert outcome.kind == "accepted", outcome.reason
-        assert node("getblockcount") == BIP_34_HEIGHT + 29
-        first = node("getblock", node("getblockhash", BIP_34_HEIGHT))
-    assert sent < set(first["tx"])
-    assert first["mweb"]["height"] == BIP_34_HEIGHT
+        pool = {"url": node.url, "algorithm": "scrypt", "payout_address": payout, **node.login}
+        async with Rig(tmp_path, {"pools": [pool]}, toy=False) as rig:
+            await rig.until(lambda: len(rig.seen("share accepted")) >= BLOCKS)
+            totals = await rig.stop()
+        blocks = [node("getblock", node("getblockhash", BIP_34_HEIGHT + n), 2) for n in range(BLOCKS)]
+    (summary,) = rig.seen("final summary")
+    assert (totals["rejected"], summary["hardware_errors"]) == (0, 0), rig.tail()
+    assert all(block["tx"][0]["vout"][0]["scriptPubKey"]["addresses"] == [payout] for block in blocks)
+    assert sent < {transaction["txid"] for transaction in blocks[0]["tx"]}
+    assert blocks[0]["mweb"]["height"] == BIP_34_HEIGHT

@@ -6,6 +6,7 @@ import itertools
 import os
 from dataclasses import dataclass, field
 
+from hashrig.algorithm.record import Algorithm
 from hashrig.pools import fields
 from hashrig.pools.context import Context
 from hashrig.pools.events import Alive, Emit, LoggedIn, NewJob, Notice, PoolError
@@ -23,7 +24,14 @@ LONG_POLL_SECONDS = 3600.0
 CANDIDATES_KEPT = 32
 EASIEST_TARGET = 2**242
 """On regtest every second hash solves a block, which would bury the checker. Real chains are far harder."""
+_QUICK_HASH_OPS, _MOST_EASING = 2000, 64
 _NO_VERDICT_ON_A_PROPOSAL = ("inconclusive", "duplicate", "prevblk", "high-hash")
+
+
+def easiest_target(algorithm: Algorithm) -> int:
+    """A slow hash gets an easier one, so that a CPU still finds blocks on regtest."""
+    slowness = algorithm.cost.logic_ops // _QUICK_HASH_OPS if algorithm.cost else 1
+    return EASIEST_TARGET * max(1, min(slowness, _MOST_EASING))
 
 
 @dataclass
@@ -110,7 +118,7 @@ class SoloSource:
     def _offer(self, candidate: Candidate, emit: Emit, clean: bool) -> None:
         if clean:
             self._tip = _Tip()
-        number, target = next(self._numbers), min(candidate.target, EASIEST_TARGET)
+        number, target = next(self._numbers), min(candidate.target, easiest_target(self._context.algorithm))
         self._current, self._candidates[number] = candidate, (candidate, self._tip)
         self._candidates.pop(number - CANDIDATES_KEPT, None)
         job = Job(
