@@ -42,10 +42,12 @@ def test_swapped_byte_order_shows_the_header_the_nonce_and_both_hashes():
     ("name", "check", "detail"),
     [
         ("missed", "kernel: first and last nonce", "nonce 0xffffffff was missed"),
-        ("strict", "kernel: target edges", "was missed"),
+        pytest.param("strict", "kernel: target edges", "was missed", marks=pytest.mark.full),
         ("racy", "Oclgrind: races and overruns", "data race"),
         ("short", "Oclgrind: races and overruns", "Invalid write"),
-        ("wide", "planner: small and odd devices", "too large a work-group"),
+        pytest.param(
+            "wide", "planner: small and odd devices", "too large a work-group", marks=pytest.mark.full
+        ),
     ],
 )
 def test_a_planted_fault(name, check, detail):
