@@ -3,6 +3,7 @@
 import contextlib
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,12 +11,14 @@ import pyopencl as cl
 
 from hashrig.algorithm.plan import Program
 from hashrig.devices import compiler
+from hashrig.devices.child import ChildFailed, in_child
 from hashrig.devices.discovery import discover
 from hashrig.devices.info import DeviceError, DeviceInfo, OutOfMemory
 from hashrig.devices.planning import full_source
 from hashrig.text import printable
 
 PROGRAMS_IN_MEMORY = 12
+_LONGEST_BUILD = 120.0
 _LARGEST_FILL = 1 << 30
 """NVIDIA's fill hangs, or loses the context, in a buffer of 8 GiB. Large buffers are touched by a kernel."""
 _PAGE = 4096
@@ -85,6 +88,15 @@ class Device:
             self._programs.pop(old, None)
         return built
 
+    def build_apart(self, program: Program) -> None:
+        """Fill the caches from another process: while a driver compiles, it holds up this one's launches.
+
+        A failure is left for `build` to meet again and report.
+        """
+        if self.info.kind == "gpu" and full_source(program) not in self._programs:
+            with contextlib.suppress(ChildFailed, OSError):
+                in_child(partial(_build_on, self.info.id, program), _LONGEST_BUILD)
+
     def allocate(self, queue: cl.CommandQueue, name: str, size: int) -> cl.Buffer:
         """Zeroed up to 1 GiB. Drivers allocate lazily, so only touching a buffer proves that it exists."""
         with driver_errors(f"allocating {size:,} bytes for '{name}'", allocating=True):
@@ -104,3 +116,10 @@ class Device:
         kernel = cl.Kernel(self.build(_TOUCH, lambda _: None), "touch")
         kernel.set_arg(0, buffer)
         return cl.enqueue_nd_range_kernel(queue, kernel, (size // _PAGE // 256 * 256,), None)
+
+
+def _build_on(device_id: str, program: Program) -> None:
+    """Twice: NVIDIA's binary is PTX, whose own translation the driver caches when it is first loaded."""
+    device = Device.open(device_id)
+    for _ in range(2):
+        compiler.build(device.context, device.info, full_source(program), lambda _: None)

@@ -118,11 +118,17 @@ class Searcher:
 
     def prebuild(self, work: Work) -> None:
         """Compile the program of `work`'s period ahead of time. Safe in a thread while batches run."""
-        self._period(self.algorithm.period(work))
+        period = self.algorithm.period(work)
+        for launch in self._plan_of(period).search:
+            self.device.build_apart(launch.program)
+        self._period(period)
+
+    def _plan_of(self, period: int) -> Plan:
+        return replace(self.recipe, request=replace(self.recipe.request, period=period)).plan()
 
     def _period(self, period: int) -> tuple[Plan, list[cl.Kernel]]:
         if (ready := self._periods.get(period)) is None:
-            plan = replace(self.recipe, request=replace(self.recipe.request, period=period)).plan()
+            plan = self._plan_of(period)
             ready = self._periods[period] = plan, [self._bind(launch) for launch in plan.search]
             for old in list(self._periods)[:-4]:
                 self._periods.pop(old, None)
