@@ -39,7 +39,7 @@ class WorkFormat:
     """What a pool dialect must know to make work for an algorithm. The defaults are Bitcoin's."""
 
     family: str = "bitcoin"
-    """Dialects name the families that they carry. In "bitcoin" the nonce follows the header, little-endian."""
+    """Dialects name the families they carry. In "bitcoin" the nonce follows the header, little-endian."""
     header_bytes: int = 76
     nonce_bits: int = 32
     difficulty_1: int = 0xFFFF << 208
