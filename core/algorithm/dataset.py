@@ -34,4 +34,4 @@ class Dataset:
     """One item of the dataset, computed on the host, to check the device's copy against."""
     item_bytes: int = 64
     fewest_items: int = 68
-    """The smallest dataset that the kernel and the checker work with, which is the one that Oclgrind builds."""
+    """The smallest dataset that the kernel and the checker work with. Oclgrind builds this one."""

@@ -1,4 +1,4 @@
-"""What a device says that it computed, and the host's judgement of it. Plain data, so it crosses processes."""
+"""What a device says it computed, and the host's judgement of it. Plain data, so it crosses processes."""
 
 from dataclasses import dataclass
 
