@@ -47,6 +47,14 @@ pools:                                  # in order of priority
 #   pause_above: 90
 #   resume_below: 80
 
+# profit:                               # each card mines the pool that pays it best; see docs/profit.md
+#   feeds: [whattomine]                 # no other feed is contacted
+#   dry_run: true                       # only log the decisions
+#   currency: EUR
+#   btc_price: 60000                    # your own figure, or a url and a field
+#   electricity: {"07:00": 0.30, "23:00": 0.12}
+#   idle_at_loss: true
+
 # algorithms:                           # settings that a plugin declares
 #   ethash:
 #     dataset: full

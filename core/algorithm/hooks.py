@@ -20,6 +20,12 @@ def hashrig_algorithms() -> Iterable[Algorithm]:
 
 
 @_hookspec
+def hashrig_feeds() -> Iterable[object]:
+    """The price feeds (`hashrig.profit.Feed`) that this plugin adds."""
+    return ()
+
+
+@_hookspec
 def hashrig_dialects() -> Iterable[object]:
     """The pool dialects (`hashrig.pools.Dialect`) that this plugin adds."""
     return ()

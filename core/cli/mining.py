@@ -19,7 +19,8 @@ from hashrig.logs import Journal, logging_to
 from hashrig.mining import inventory
 from hashrig.mining.snapshot import Shares, Snapshot
 from hashrig.mining.supervisor import Supervisor
-from hashrig.pools.tasks import cancel
+from hashrig.pools.tasks import cancel, race
+from hashrig.profit.pilot import Pilot
 from hashrig.text import format_rate
 
 log = structlog.get_logger()
@@ -63,7 +64,7 @@ async def mine(
     _handle_signals(supervisor, read_config)
     watching = asyncio.create_task(_watch(supervisor, display, finished))
     try:
-        await supervisor.run()
+        await race(supervisor.run(), Pilot(supervisor).run())
     finally:
         await cancel([watching])
     last = supervisor.snapshot()

@@ -34,10 +34,14 @@ def selected(devices: Sequence[DeviceInfo], selectors: Sequence[str] = ()) -> li
         ) from None
 
 
-def choose_devices(selectors: Sequence[str] | None) -> list[DeviceInfo]:
+def find_devices() -> Sequence[DeviceInfo]:
     found = survey()
     for problem in found.problems:
         say(f"warning: {problem}")
     if not found.devices:
         raise HashrigError(NO_DEVICE)
-    return selected(found.devices, selectors or ())
+    return found.devices
+
+
+def choose_devices(selectors: Sequence[str] | None) -> list[DeviceInfo]:
+    return selected(find_devices(), selectors or ())

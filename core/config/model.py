@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr, field_validator, model
 from hashrig.config.device import BatchTime, DeviceEntry, DeviceSettings
 from hashrig.config.document import Node
 from hashrig.config.pool import PoolConfig
+from hashrig.config.profit import ProfitConfig
 from hashrig.config.values import Celsius, Duration, KeyProblem, Section, Word, listed, time_between
 
 VERSION = 1
@@ -63,6 +64,8 @@ class Config(Section):
     """The settings that an algorithm's plugin declares, by algorithm."""
     mining: MiningConfig = MiningConfig()
     heat: HeatConfig = HeatConfig()
+    profit: ProfitConfig | None = None
+    """Without it, each device mines in order of priority."""
 
     _source: _Source = PrivateAttr(_Source())
 

@@ -19,6 +19,7 @@ from hashrig.config.values import (
     Fingerprint,
     Host,
     KeyProblem,
+    Percent,
     Proxy,
     Secret,
     Section,
@@ -82,6 +83,12 @@ class PoolConfig(Section):
     """Mine solo through getblocktemplate, and pay each block to this address."""
     cookie_file: File | None = None
     """The node's `.cookie`, in place of user and password."""
+    feed: Annotated[Word, BeforeValidator(lowered)] | None = None
+    """The feed that has its price. The default is the first that lists its algorithm."""
+    coin: Word | None = None
+    """The coin's ticker or name, where the feed lists several."""
+    fee: Percent = 0.0
+    """What the pool keeps, in percent."""
 
     @classmethod
     def expand(cls, values: Any) -> Any:

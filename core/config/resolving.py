@@ -1,6 +1,7 @@
 """Checks a well-formed config against the installed plugins and the disk, and makes its names canonical."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
@@ -13,6 +14,8 @@ from hashrig.config.document import Blank, KeyPath, Node
 from hashrig.config.model import Config
 from hashrig.config.pool import PoolConfig
 from hashrig.config.problems import SECTION_EXPECTED, Problem, explain
+from hashrig.config.profit import ProfitConfig
+from hashrig.config.resolving_profit import resolve_profit
 from hashrig.text import printable, suggestion
 
 
@@ -35,9 +38,12 @@ def resolve(config: Config, root: Node, registry: Registry) -> Config:
     mined = sorted({pool.algorithm for pool in pools})
     algorithms = resolver.settings(config.algorithms)
     devices = tuple(resolver.device(("devices", i), entry, mined) for i, entry in enumerate(config.devices))
+    profit = resolver.profit(config)
     if resolver.problems:
         raise root.error(resolver.problems)
-    return config.model_copy(update={"pools": pools, "devices": devices, "algorithms": algorithms})
+    return config.model_copy(
+        update={"profit": profit, "pools": pools, "devices": devices, "algorithms": algorithms}
+    )
 
 
 class _Resolver:
@@ -65,6 +71,9 @@ class _Resolver:
             except OSError as error:
                 self._refuse(path, f"cannot read {printable(file)}: {error.strerror}")
         return file
+
+    def profit(self, config: Config) -> ProfitConfig | None:
+        return resolve_profit(config, self._registry, self._refuse, partial(self._file, must_exist=False))
 
     def pool(self, path: KeyPath, pool: PoolConfig) -> PoolConfig:
         changes: dict[str, object] = {}

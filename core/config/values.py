@@ -10,6 +10,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     PlainSerializer,
     SecretStr,
     WithJsonSchema,
@@ -122,6 +123,10 @@ def _celsius(value: object) -> object:
     return re.sub(r"\s*°?\s*[cC]?$", "", value[:100]) if isinstance(value, str) else value
 
 
+def _percent(value: object) -> object:
+    return value.strip().removesuffix("%").strip() if isinstance(value, str) else value
+
+
 def _fingerprint(text: str) -> str:
     digits = re.sub(r"^sha-?256( fingerprint)?[=:]|[:\s]", "", text.strip().lower())
     if not re.fullmatch("[0-9a-f]{64}", digits):
@@ -167,6 +172,7 @@ Duration = Annotated[
     _scalar("string", "number"),
 ]
 Celsius = Annotated[float, BeforeValidator(_celsius), _scalar("string", "number")]
+Percent = Annotated[float, Field(ge=0, le=100), BeforeValidator(_percent), _scalar("string", "number")]
 Fingerprint = Annotated[str, AfterValidator(_fingerprint)]
 Host = Annotated[str, AfterValidator(lambda text: parse_host(text.strip()))]
 Proxy = Annotated[SecretStr, AfterValidator(_proxy)]

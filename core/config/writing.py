@@ -45,6 +45,7 @@ def json_schema(registry: Registry) -> dict[str, Any]:
     for owner, key in (
         (sections, "pools"),
         (sections, "devices"),
+        (definitions["ProfitConfig"]["properties"], "feeds"),
         (definitions["PoolConfig"]["properties"], "reconnect_hosts"),
     ):
         items = owner[key]["items"]

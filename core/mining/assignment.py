@@ -1,9 +1,10 @@
 """Decides which pool each device mines."""
 
 import contextlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hashrig.config import Config, DeviceSettings
+from hashrig.config import Config, DeviceSettings, PoolConfig
 from hashrig.mining.messages import AlgorithmSpec, Loadout
 from hashrig.mining.space import VERSION_BLOCK
 from hashrig.pools.job import Job
@@ -64,6 +65,14 @@ def candidates(config: Config, settings: DeviceSettings, bars: Bars, now: float)
     ]
 
 
+def in_preferred_order(config: Config, pools: list[int], preferred: Sequence[PoolConfig] | None) -> list[int]:
+    def place(index: int) -> int:
+        pool = config.pools[index]
+        return preferred.index(pool) if preferred and pool in preferred else len(config.pools)
+
+    return sorted(pools, key=place)
+
+
 def algorithm_of(config: Config, pool: int) -> AlgorithmSpec:
     name = config.pools[pool].algorithm
     return AlgorithmSpec.of(name, config.algorithms.get(name))
@@ -75,18 +84,18 @@ class Orders:
     def __init__(self, config: Config, settings: DeviceSettings) -> None:
         self.config, self.settings = config, settings
         self._loadouts: dict[tuple[int, bool], Loadout] = {}
-        self._last: Order | None = None
+        self._last: dict[int, Order] = {}
 
     def make(self, pool: int, job: Job) -> Order:
         """The very same order for as long as the job is the same."""
-        if self._last and self._last.job is job:
-            return self._last
+        if (last := self._last.get(pool)) and last.job is job:
+            return last
         key = pool, job.versions >= VERSION_BLOCK
         if key not in self._loadouts:
             self._loadouts[key] = self._loadout(*key)
         name, timeout = self.config.pools[pool].name, self.config.mining.worker_timeout
-        self._last = Order(job, pool, name, self._loadouts[key], self.settings.batch_time, timeout)
-        return self._last
+        self._last[pool] = Order(job, pool, name, self._loadouts[key], self.settings.batch_time, timeout)
+        return self._last[pool]
 
     def _loadout(self, pool: int, enough_versions: bool) -> Loadout:
         spec = algorithm_of(self.config, pool)

@@ -2,10 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import structlog
 
+from hashrig.config import PoolConfig
 from hashrig.devices.healing import after_crash
 from hashrig.devices.info import DeviceInfo
 from hashrig.devices.sensors import Reading
@@ -13,7 +14,7 @@ from hashrig.mining.assignment import Bars, Order, Orders
 from hashrig.mining.children import Backoff, Child
 from hashrig.mining.heat import Thermostat
 from hashrig.mining.shift import Ending, Services, Shift
-from hashrig.mining.snapshot import DeviceStatus, State
+from hashrig.mining.snapshot import DeviceStatus, Standing, State
 from hashrig.mining.statistics import Meter
 from hashrig.pools.tasks import cancel
 
@@ -39,6 +40,8 @@ class Card:
         self.meter, self.bars, self.thermostat = Meter(), Bars(), Thermostat()
         self.held = False
         """Paused by the operator."""
+        self.preferred: tuple[PoolConfig, ...] | None = None
+        """Pools that go before the config's order. Empty means that the card idles."""
         self.pools: list[int] | None = None
         self.log = structlog.get_logger().bind(device=info.id)
         self._services, self._changed, self._spare = services, changed, spare
@@ -58,13 +61,21 @@ class Card:
         """A bug that has ended the card's task, which the supervisor must not outlive unnoticed."""
         return self._task.exception() if self._task.done() and not self._task.cancelled() else None
 
-    def steer(self, pools: list[int], order: Order | None) -> None:
-        """`pools` are those that it may mine, and `order` is from the best of them that has a job."""
-        self.pools, self._order = pools, order
-        self._last_order = order or self._last_order
+    @property
+    def order(self) -> Order | None:
+        return self._order
+
+    def steer(self, pools: list[int], order: Order | None, meanwhile: Order | None = None) -> None:
+        """`pools` are those that it may mine, and `order` is from the best of them that has a job.
+
+        `meanwhile` is from the pool that the card is leaving, and is mined while the other's kernel loads.
+        """
         (self._has_pools.set if pools else self._has_pools.clear)()
         if self._shift and not self._stopping:
-            self._shift.follow(None if self.held or self.thermostat.too_hot else order)
+            resting = self.held or self.thermostat.too_hot or self.preferred == ()
+            order = self._shift.head_for(None if resting else order, meanwhile) or order
+        self.pools, self._order = pools, order
+        self._last_order = order or self._last_order
 
     def forgive(self) -> None:
         self.bars.clear()
@@ -103,7 +114,7 @@ class Card:
         except OSError as error:
             return Ending("broken", f"no process could be started: {error}"), 0.0
         self.log.info("worker started", pid=child.pid)
-        shift = self._shift = Shift(child, self.info.id, self.meter, self._services)
+        shift = self._shift = Shift(child, self.info.id, self.meter, self._services, self._changed)
         self._changed()
         try:
             return await shift.run(), shift.hashing_seconds
@@ -142,6 +153,8 @@ class Card:
             return "parked", "; ".join(self.bars.in_force(now).values()) or "no pool has its algorithm"
         if self.held or self.thermostat.too_hot:
             return "paused", "by the operator" if self.held else "too hot"
+        if self.preferred == ():
+            return "paused", "it would mine at a loss"
         if shift is None:
             return ("restarting", self._last_failure) if self._last_failure else ("starting", "")
         if shift.loading:
@@ -152,6 +165,21 @@ class Card:
         if shift.loaded is None:
             return "starting", ""
         return ("waiting", "the job is used up") if shift.exhausted and not rate else ("mining", "")
+
+    def standing(self, pool_faults: Mapping[int, str]) -> Standing:
+        bars, settings = self.bars.in_force(time.monotonic()), self.orders.settings
+        return Standing(
+            device=self.info,
+            settings=settings,
+            pool=self._order.pool if self._order else None,
+            switching=bool(self._shift and self._shift.switching),
+            obstacles={
+                index: bars.get(index) or bars.get(pool.algorithm) or pool_faults.get(index, "")
+                for index, pool in enumerate(self.orders.config.pools)
+                if settings.algorithm in (None, pool.algorithm)
+            },
+            switch_costs=dict(self.meter.switch_costs),
+        )
 
     def status(self, sensors: Reading) -> DeviceStatus:
         now, meter, last = time.monotonic(), self.meter, self._last_order

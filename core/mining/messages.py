@@ -69,6 +69,14 @@ class Mine:
 
 
 @dataclass(frozen=True)
+class Prepare:
+    """Load this beside what is mining, for a `Mine` that will follow. None gives up the last one."""
+
+    number: int
+    wanted: tuple[Loadout, Work] | None
+
+
+@dataclass(frozen=True)
 class More:
     """More of the current job's space."""
 
@@ -110,6 +118,13 @@ class Loaded:
     tuning: Tuning
     headers: int
     expected_rate: float | None
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Sent after a failure too: the `Mine` then tries again with the device to itself."""
+
+    number: int
 
 
 FailureKind = Literal["unfit", "unusable", "wrong", "broken"]

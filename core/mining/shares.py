@@ -46,6 +46,7 @@ class ShareDesk:
     def __init__(self, checker: Checker, submit: Callable[[Share], Awaitable[Outcome]]) -> None:
         self.total = Tally()
         self.pools: defaultdict[str, Tally] = defaultdict(Tally)
+        self.listeners: list[Callable[[str, Order, Outcome], None]] = []
         self._checker, self._submit = checker, submit
         self._tasks: set[asyncio.Task[None]] = set()
         self._next_overload_log = 0.0
@@ -102,6 +103,8 @@ class ShareDesk:
         order = candidate.order
         for tally in tallies:
             tally.settle(outcome)
+        for listener in self.listeners:
+            listener(candidate.device, order, outcome)
         about = log.bind(device=candidate.device, pool=order.pool_name, job=order.job.id)
         if outcome.kind == "accepted":
             candidate.meter.accepted(order.algorithm, order.job.target)

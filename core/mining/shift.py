@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,6 +13,7 @@ from hashrig.mining.assignment import Order
 from hashrig.mining.caches import Caches
 from hashrig.mining.checking import Checker, CheckFailed
 from hashrig.mining.children import SLOW_START, Child, Silent
+from hashrig.mining.handover import Handover
 from hashrig.mining.health import Health
 from hashrig.mining.messages import (
     Answer,
@@ -27,6 +29,7 @@ from hashrig.mining.messages import (
     NeedCache,
     Notice,
     Open,
+    Prepared,
     Report,
     Rest,
     Started,
@@ -66,7 +69,10 @@ class Ending:
 
 
 class Shift:
-    def __init__(self, child: Child, device: str, meter: Meter, services: Services) -> None:
+    def __init__(
+        self, child: Child, device: str, meter: Meter, services: Services, changed: Callable[[], None]
+    ) -> None:
+        """`changed` asks for the card to be steered anew."""
         self.pid = child.pid
         self.loading: Loading | None = None
         self.loaded: Loaded | None = None
@@ -86,7 +92,22 @@ class Shift:
         self._answering: set[asyncio.Task[None]] = set()
         self._judge_speed_at: float | None = None
         self._next_progress_log = 0.0
+        self._handover, self._changed = Handover(child.send, meter, device), changed
         child.send(Open(device))
+
+    @property
+    def switching(self) -> bool:
+        return self._handover.preparing
+
+    def head_for(self, order: Order | None, meanwhile: Order | None) -> Order | None:
+        """Follow `order`, or else `meanwhile` until the worker is ready for it. Returns which."""
+        old = self._order
+        if order and old and meanwhile is None and old.job.origin != order.job.origin:
+            self._handover.skip(order)
+        elif not self._handover.may_change(meanwhile if old and self.loaded else None, order):
+            order = meanwhile
+        self.follow(order)
+        return order
 
     def follow(self, order: Order | None) -> None:
         """Mine this, or rest."""
@@ -144,6 +165,7 @@ class Shift:
                     candidate = Candidate(self._device, self._meter, order, roll, version, hit)
                     self._services.desk.take(candidate, partial(self._checked, order))
             case Started(number, moment):
+                self._handover.started(self._running, self._orders[number])
                 self._running = self._orders[number]
                 self._log.debug("job started", job=self._running.job.id, time=moment)
             case Hungry(number) if self._space == (space := Space.of(self._orders[number].job)):
@@ -152,6 +174,9 @@ class Shift:
                 self._note_progress(message)
             case Loaded():
                 self._note_loaded(message)
+            case Prepared():
+                self._handover.prepared(message)
+                self._changed()
             case Notice(text):
                 self._log.warning(text)
             case NeedCache() | Judge():
@@ -174,6 +199,7 @@ class Shift:
             del self._orders[number]
         if self.loaded is None:
             return
+        self._handover.reported(report)
         if report.hashes:
             self.hashing_seconds += report.seconds
             self._meter.hashed(self.loaded.algorithm, report.hashes, report.seconds, time.monotonic())

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from hashrig.config import DeviceSettings
+from hashrig.devices.info import DeviceInfo
 from hashrig.devices.sensors import Reading
 from hashrig.logs import Event
 
@@ -68,6 +70,19 @@ class DeviceStatus:
     @property
     def effort(self) -> Effort:
         return self.efforts.get(self.algorithm or "", Effort())
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What it takes to choose a device's pool. Pools are indexes into the running config."""
+
+    device: DeviceInfo
+    settings: DeviceSettings
+    pool: int | None
+    switching: bool
+    obstacles: Mapping[int, str]
+    """For each pool that the device is set up for: why it cannot mine there now, or else nothing."""
+    switch_costs: Mapping[str, float]
 
 
 @dataclass(frozen=True)

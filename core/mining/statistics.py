@@ -44,6 +44,8 @@ class Meter:
         self.hardware_errors = 0
         self.restarts = 0
         self.efforts: defaultdict[str, Effort] = defaultdict(Effort)
+        self.switch_costs: dict[str, float] = {}
+        """By algorithm, the seconds of hashing that the last change to it lost."""
         self._recent: deque[tuple[float, int, float]] = deque()
 
     @property

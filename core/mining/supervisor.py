@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from typing import Any
 
 import structlog
@@ -14,7 +14,7 @@ from hashrig.devices.info import INSTALL_ADVICE, DeviceInfo, Survey
 from hashrig.errors import HashrigError
 from hashrig.logs import Journal
 from hashrig.mining import inventory
-from hashrig.mining.assignment import Orders, algorithm_of, candidates
+from hashrig.mining.assignment import Order, Orders, algorithm_of, candidates, in_preferred_order
 from hashrig.mining.caches import Caches
 from hashrig.mining.card import WORKER, Card
 from hashrig.mining.checking import Checker, CheckFailed
@@ -23,9 +23,10 @@ from hashrig.mining.heat import Thermometers
 from hashrig.mining.messages import AlgorithmSpec, Hash, installed_plugins
 from hashrig.mining.shares import ShareDesk
 from hashrig.mining.shift import Services
-from hashrig.mining.snapshot import PoolStatus, Snapshot
+from hashrig.mining.snapshot import PoolStatus, Snapshot, Standing
 from hashrig.mining.space import Ledger
 from hashrig.pools.failover import Failover
+from hashrig.pools.job import Outcome
 from hashrig.pools.tasks import cancel, race
 from hashrig.text import printable
 
@@ -94,6 +95,21 @@ class Supervisor:
             card.forgive()
             card.log.info("resumed")
         self._steer()
+
+    def prefer(self, device: str, pools: Sequence[PoolConfig] | None) -> None:
+        """Have a device try these pools first. With none it idles, and None restores the config's order."""
+        (card,), preferred = self._named(device), None if pools is None else tuple(pools)
+        if card.preferred != preferred:
+            card.preferred = preferred
+            self._steer()
+
+    def on_share(self, listener: Callable[[str, Order, Outcome], None]) -> None:
+        """`listener` is told the device, order and outcome of every share."""
+        self._desk.listeners.append(listener)
+
+    def standings(self) -> dict[str, Standing]:
+        faults = self._pool_faults()
+        return {key: card.standing(faults) for key, card in self._cards.items()}
 
     def reload(self, config: Config) -> None:
         """Change only what differs. After a HashrigError the running config is still in place."""
@@ -179,12 +195,39 @@ class Supervisor:
             return
         now = time.monotonic()
         self._warm_up(_STARTING)
+        # A failed pool is tried again and again, or its recovery would never be known to whoever chooses.
+        choosing = any(card.preferred is not None for card in self._cards.values())
+        self._failover.kept = set(self._pool_faults()) if choosing else set()
         for key, card in self._cards.items():
             pools = candidates(self.config, card.orders.settings, card.bars, now)
+            pools = in_preferred_order(self.config, pools, card.preferred)
             self._failover.want(key, pools)
             pool, job = self._failover.current(key), self._failover.job(key)
-            card.steer(pools, None if pool is None or job is None else card.orders.make(pool, job))
+            order = None if pool is None or job is None else card.orders.make(pool, job)
+            card.steer(pools, order, self._meanwhile(card, pools, pool))
             self._warm_up(key)
+
+    def _meanwhile(self, card: Card, pools: list[int], next_pool: int | None) -> Order | None:
+        """The newest order of the pool that the card is leaving, if that pool is still sound."""
+        for index in pools:
+            client, old = self._failover.clients[index], card.order
+            if (
+                index != next_pool
+                and old
+                and client.origin == old.job.origin
+                and client.job
+                and client.trusted
+            ):
+                self._failover.kept.add(index)
+                return card.orders.make(index, client.job)
+        return None
+
+    def _pool_faults(self) -> dict[int, str]:
+        return {
+            client.index: f"down: {client.reason}" if client.state == "down" else "only just back"
+            for client in self._failover.clients
+            if client.state in ("down", "ready") and not client.trusted
+        }
 
     def _warm_up(self, key: object) -> None:
         """Have the checker compile, and read its cache, while the worker loads."""

@@ -37,6 +37,8 @@ class Failover:
         on_change: Callable[[], None] = lambda: None,
     ) -> None:
         self.clients: tuple[PoolClient, ...] = ()
+        self.kept: set[int] = set()
+        """Pools to keep connected, or keep trying, though no key needs them."""
         self._dialects = registry.collect("hashrig_dialects", Dialect)
         self._by_origin: dict[int, PoolClient] = {}
         """The clients, and those that have left the list but may still get shares."""
@@ -75,7 +77,7 @@ class Failover:
         for index, client in enumerate(clients):
             client.move_to(index)
             self._by_origin[client.origin] = client
-        self._orders, self._chosen, self._announced = {}, {}, {}
+        self._orders, self._chosen, self._announced, self.kept = {}, {}, {}, set()
         self._changed()
 
     def want(self, key: Hashable, pools: Sequence[int]) -> None:
@@ -146,6 +148,7 @@ class Failover:
         now = time.monotonic()
         needed = {index for order in set(self._orders.values()) for index in self._needed(order, now)}
         needed.update(index for key in self._orders if (index := self.current(key)) is not None)
+        needed |= self.kept
         for client in self._by_origin.values():
             if client.index in needed and client is self.clients[client.index]:
                 self._needed_at[client.origin] = now

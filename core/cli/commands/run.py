@@ -42,6 +42,10 @@ def run(
 
     read = partial(load_config, path, installed_plugins()) if path else None
     rig = read() if read else config_from_values({"pools": [entry]}, installed_plugins())
+    if rig.profit and rig.profit.dry_run:
+        from hashrig.cli.profit_rates import measure_missing_rates
+
+        measure_missing_rates(rig, rig.profit)
     with open_display(log_format, log_level) as display:
         asyncio.run(mine(rig, display, lambda now: seconds is not None and now.uptime >= seconds, read))
 

@@ -1,12 +1,13 @@
 """Loads an algorithm in a thread, so that the worker goes on answering, and can go on mining, meanwhile."""
 
+import contextlib
 import queue
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import replace
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from hashrig.algorithm.dataset import Cache, Dataset
 from hashrig.algorithm.host import stored_cache
@@ -15,9 +16,9 @@ from hashrig.algorithm.work import Work
 from hashrig.devices.info import SelfTestError
 from hashrig.devices.loading import load
 from hashrig.devices.runtime import Device
-from hashrig.devices.searcher import Searcher, ignore
+from hashrig.devices.searcher import Progress, Searcher, ignore
 from hashrig.errors import HashrigError
-from hashrig.mining.messages import Answer, Judge, Loading, Loadout, NeedCache, Notice
+from hashrig.mining.messages import Answer, Judge, Loading, Loadout, NeedCache, Notice, Prepare, Prepared
 from hashrig.mining.space import VERSION_BLOCK
 
 _Result = TypeVar("_Result")
@@ -54,6 +55,9 @@ class Loader:
         self._send = send
         self.answers: queue.SimpleQueue[Answer] = queue.SimpleQueue()
         self._last_step: float | None = None
+        self._latest: Future[Any] = self._device
+        self._to_prepare: Prepare | None = None
+        self._standby: tuple[Loadout, Searcher] | None = None
 
     @property
     def stalled_for(self) -> float:
@@ -64,14 +68,59 @@ class Loader:
     def start(self, loadout: Loadout, work: Work, replacing: Searcher | None = None) -> Future[Searcher]:
         """A searcher that the host agrees with. The memory of `replacing` is given back first."""
         self._progress("device", 0.0)
-        return in_background(lambda: self._load(loadout, work, replacing))
+        return self._in_turn(lambda: self._replace(loadout, work, replacing))
 
-    def _load(self, loadout: Loadout, work: Work, replacing: Searcher | None) -> Searcher:
+    def prepare(self, request: Prepare) -> None:
+        """Load a searcher beside the one that is mining, for `start` to find ready."""
+        self._to_prepare = request
+        self._in_turn(lambda: self._stand_by(request))
+
+    def _in_turn(self, function: Callable[[], _Result]) -> Future[_Result]:
+        earlier = self._latest
+
+        def run() -> _Result:
+            wait([earlier])
+            try:
+                return function()
+            finally:
+                self._last_step = None
+
+        self._latest = future = in_background(run)
+        return future
+
+    def _replace(self, loadout: Loadout, work: Work, replacing: Searcher | None) -> Searcher:
+        self._step()
         if replacing:
             replacing.close()
+        if (standby := self._standby) and standby[0] == loadout and standby[1].serves(work):
+            self._standby = None
+            return standby[1]
+        self._drop_standby()
+        return self._load(loadout, work, self._progress)
+
+    def _stand_by(self, request: Prepare) -> None:
+        self._drop_standby()
+        if request.wanted is None or request is not self._to_prepare:
+            return
+        loadout, work = request.wanted
+        with contextlib.suppress(Exception):
+            searcher = self._load(loadout, work, self._step)
+            self._standby = loadout, searcher
+            if searcher.recipe.request.limits.memory < searcher.device.info.limits.memory:
+                # It shrank to fit beside the other, and would mine slowly for as long as it stayed.
+                self._drop_standby()
+        self._send(Prepared(request.number))
+
+    def _drop_standby(self) -> None:
+        if self._standby:
+            self._standby[1].close()
+            self._standby = None
+
+    def _load(self, loadout: Loadout, work: Work, progress: Progress) -> Searcher:
+        self._step()
         algorithm = loadout.algorithm.load()
         dataset, need = algorithm.dataset, NeedCache(loadout.algorithm, work.epoch)
-        cache = self._cache(dataset, need) if dataset else None
+        cache = self._cache(dataset, need, progress) if dataset else None
         searcher = load(
             self._device.result(),
             algorithm,
@@ -79,25 +128,35 @@ class Loader:
             loadout.choices,
             cache=cache,
             version_rolling=loadout.version_rolling,
-            progress=self._progress,
+            progress=progress,
             notice=lambda text: self._send(Notice(text)),
         )
+        try:
+            self._prove(searcher, loadout, work)
+        except BaseException:
+            searcher.close()
+            raise
+        in_background(lambda: _compile_next_epoch(searcher))
+        return searcher
+
+    def _prove(self, searcher: Searcher, loadout: Loadout, work: Work) -> None:
+        algorithm = searcher.algorithm
         if searcher.plan.headers > (most := VERSION_BLOCK if loadout.version_rolling else 1):
             raise PlanError(f"the {algorithm.name} plan hashes {searcher.plan.headers} headers; {most} fit")
         if faults := cast(list[str], self._ask(Judge(loadout.algorithm, searcher.evidence(work)))):
             raise SelfTestError(f"the device and the host disagree on {algorithm.name}: {faults[0]}")
-        self._last_step = None
-        in_background(lambda: _compile_next_epoch(searcher))
-        return searcher
 
-    def _cache(self, dataset: Dataset, need: NeedCache) -> Cache:
+    def _cache(self, dataset: Dataset, need: NeedCache, progress: Progress) -> Cache:
         if cache := stored_cache(dataset, need.epoch):
             return cache
-        self._progress("light cache", 0.0)
+        progress("light cache", 0.0)
         return Cache(dataset.epoch(need.epoch), cast(bytes, self._ask(need)))
 
-    def _progress(self, stage: str, done: float) -> None:
+    def _step(self, *_: object) -> None:
         self._last_step = time.monotonic()
+
+    def _progress(self, stage: str, done: float) -> None:
+        self._step()
         self._send(Loading(stage, done))
 
     def _ask(self, question: NeedCache | Judge) -> object:

@@ -21,6 +21,7 @@ from hashrig.mining.messages import (
     Mine,
     More,
     Open,
+    Prepare,
     Report,
     Rest,
     installed_plugins,
@@ -85,6 +86,8 @@ class Worker:
                 self._order, self._work, self._rest, self._ready = message, job.work(0), None, False
                 self._next_report = min(self._next_report, time.monotonic() + message.timeout / 4)
                 self._add(span)
+            case Prepare() if self._loader:
+                self._loader.prepare(message)
             case More(span):
                 self._add(span)
             case Rest():

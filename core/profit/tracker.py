@@ -1,0 +1,30 @@
+"""Turns noisy quotes into a price worth acting on."""
+
+import math
+
+CONFIRMING_POLLS = 4
+_JUMP = math.log(1.2)
+
+
+class Tracker:
+    """An exponential average of the logarithm. A jump counts only once it has lasted four polls."""
+
+    def __init__(self) -> None:
+        self.price: float | None = None
+        self.time = -math.inf
+        """Of the last quote that was believed."""
+        self._level = 0.0
+        self._doubted: list[float] = []
+
+    def observe(self, quote: float, now: float, smoothing: float) -> None:
+        step = math.log(quote) - self._level
+        if self.price is None:
+            self._level += step
+        elif abs(step) <= _JUMP:
+            self._level += step * (-math.expm1(-max(now - self.time, 0) / smoothing) if smoothing else 1)
+        else:
+            self._doubted = [*(earlier for earlier in self._doubted if earlier * step > 0), step]
+            if len(self._doubted) < CONFIRMING_POLLS:
+                return
+            self._level += min(self._doubted, key=abs)
+        self.price, self.time, self._doubted = math.exp(self._level), now, []
