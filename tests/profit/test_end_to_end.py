@@ -6,10 +6,12 @@ import json
 import signal
 import sqlite3
 
+import psutil
 import pytest
 
 from hashrig.testing.pool import LocalPool
-from tests.mining.rig import TWO_DEVICES, Rig, entry
+from tests.mining.rig import TWO_DEVICES, Rig, entry, labelled
+from tests.mining.toy import TOY, TOY_DAG
 from tests.profit.helpers import FeedServer, prices
 from tests.support import hashrig
 
@@ -133,17 +135,30 @@ async def test_a_dry_run_only_logs_and_a_reload_then_acts_and_idles(tmp_path, en
     assert all("stopped" in reason for reason in totals["reasons"])
 
 
-async def test_a_dataset_that_does_not_fit_removes_its_pool(tmp_path, env):
-    huge = {"dataset": "full"}
+@pytest.mark.parametrize("switches", [6, pytest.param(100, marks=pytest.mark.full)])
+async def test_one_card_keeps_switching_while_the_dataset_does_not_fit_the_other(tmp_path, env, switches):
     async with (
-        LocalPool("sha256d", target=TARGET, share_rate=4, version_mask=0) as plain,
-        LocalPool("ethash", settings=huge, epoch=0, judge=lambda *_: None) as large,
-        FeedServer(prices(sha256d=1e-15, ethash=1e-3)) as feed,
-        Rig(tmp_path, config([plain, large], feed), env=env | {"POCL_MEMORY_LIMIT": "1"}, toy=False) as rig,
+        LocalPool(TOY, share_rate=10) as plain,
+        LocalPool(TOY_DAG, share_rate=10) as large,
+        FeedServer(prices(toy=1e-9, toydag=1e-3)) as feed,
     ):
-        await rig.until(lambda: rig.seen("the device cannot mine"))
-        await rig.next("share accepted", pool="sha256d")
-        (device,) = json.loads(await command(rig, env, "explain", "--json"))["devices"]
-        assert device["decision"]["pool"] == 0
-        assert "GiB" in device["candidates"][1]["obstacle"]
-        await rig.stop(plain)
+        settings = config([plain, large], feed) | {
+            "devices": [{**e, "enabled": True} for e in labelled("a", "tiny")]
+        }
+        async with Rig(tmp_path, settings, env=env | TWO_DEVICES) as rig:
+            roomy, tiny = await rig.devices(2)
+            await rig.until(lambda: rig.seen("the device cannot mine", device=tiny))
+            await rig.until(lambda: len(rig.seen("rate measured")) == 3)
+            await rig.mines(roomy, pool="toydag")
+            await rig.mines(tiny, pool="toy")
+            mark, worker = len(rig.events), psutil.Process(rig.worker(roomy))
+            memory = worker.memory_info().rss
+            for name, price in [("toy", 1e-15), ("toydag", 1e-3)] * (switches // 2):
+                feed.body = prices(toy=1e-9, toydag=price)
+                await rig.next("switched", device=roomy, algorithm=name)
+            # On a CPU, the device's memory is the worker's, and each toydag holds a cache of 1 MiB.
+            assert worker.memory_info().rss - memory < 20 << 20
+            assert [e["device"] for e in rig.seen("self-test passed", mark)] == [roomy] * switches
+            assert not rig.seen("worker started", mark)
+            assert not rig.seen("share dropped", mark)
+            await rig.stop(plain, large)
