@@ -31,7 +31,10 @@ def explain(config: Config, profit: ProfitConfig, as_json: bool) -> None:
     if as_json:
         print_json({"running": bool(running), "devices": [_document(verdict) for verdict in verdicts]})
         return
-    print("The running rig's last decisions." if running else "The rig is not running. If it started now:")
+    if running:
+        print(f"The rig's own decisions, {time.time() - min(v.time for v in running):.0f} s ago:")
+    else:
+        print("The rig is not running. If it started now:")
     for verdict in verdicts:
         print(f"\n{printable(verdict.device)}, in {printable(verdict.money)}")
         print_table(_COLUMNS, map(_row, verdict.candidates))

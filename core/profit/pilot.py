@@ -85,8 +85,8 @@ class Pilot:
         profit, self._seats = config.profit, {}
         if self._recorder:
             await asyncio.to_thread(self._recorder.close)
-        self._recorder = profit and Recorder(history_path(config), profit.history_days)
-        self._market = profit and await asyncio.to_thread(recalled_market, config, profit)
+        self._recorder = Recorder(history_path(config), profit.history_days) if profit else None
+        self._market = await asyncio.to_thread(recalled_market, config, profit) if profit else None
         for device, position in self._positions.items():
             if old and position.pool is not None:
                 self._positions[device] = replace(position, pool=_index(old.pools[position.pool], config))
@@ -125,6 +125,9 @@ class Pilot:
             standing, now = standings[status.id], time.time()
             seat = self._seat(market, status, standing)
             candidates = appraise(market, seat.rates, standing.obstacles, accepted, now)
+            for candidate in candidates:
+                if market.profit.dry_run and candidate.rate is None and not candidate.obstacle:
+                    candidate.obstacle = "no rate is stored, and a dry run does not mine it to find out"
             position, clock = self._positions.get(status.id, Position()), time.monotonic()
             decision = decide(candidates, position, clock, market.profit)
             self._positions[status.id] = position.after(decision, clock)

@@ -15,8 +15,8 @@ from hashrig.devices.info import DeviceInfo
 class Rate(BaseModel, frozen=True, allow_inf_nan=False):
     version: Literal[1] = 1
     rate: float = Field(gt=0)
-    watts: float | None = Field(None, ge=0)
-    switch_cost: float | None = Field(None, ge=0)
+    watts: float | None = Field(default=None, ge=0)
+    switch_cost: float | None = Field(default=None, ge=0)
     """Seconds of hashing that were lost in changing to the algorithm."""
 
 
