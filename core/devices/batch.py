@@ -11,7 +11,7 @@ import pyopencl as cl
 from hashrig.algorithm.evidence import Hit
 from hashrig.algorithm.work import Work
 from hashrig.devices.info import DeviceError
-from hashrig.devices.runtime import Device, driver_errors, finished, wait
+from hashrig.devices.runtime import Device, device_seconds, driver_errors, finished, wait
 
 HIT_CAPACITY = 255
 """As in prelude.cl."""
@@ -73,9 +73,9 @@ class Batch:
             return finished(self._fetched)
 
     def seconds(self) -> float:
-        """How long the device worked on it, by its own clock. Only once it is done."""
+        """How long the device worked on it, by its own clock, or 0 if unknown. Only once it is done."""
         with driver_errors("the search"):
-            return float(self._launches[-1].profile.end - self._launches[0].profile.start) * 1e-9
+            return device_seconds(self._launches[0], self._launches[-1])
 
     def hits(self) -> list[Hit]:
         """Every nonce whose hash starts at or below the target. Waits if need be. Call it once."""

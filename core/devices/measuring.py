@@ -158,9 +158,10 @@ def _power_readings(pci: str | None) -> Iterator[list[tuple[float, float]]]:
     """Times and watts, from a thread, since a sensor can take longer to answer than a batch lasts."""
     readings: list[tuple[float, float]] = []
     over = threading.Event()
+    sensors = Sensors()
+    sensors.read(pci)  # The first reading starts the vendor's library, which can hold up launches.
 
     def watch() -> None:
-        sensors = Sensors()
         while not over.wait(_SENSOR_SECONDS):
             if watts := sensors.read(pci).watts:
                 readings.append((time.perf_counter(), watts))

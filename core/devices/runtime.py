@@ -61,6 +61,19 @@ def wait(queue: cl.CommandQueue, event: cl.Event) -> None:
         pause = min(0.002, pause * 1.5)
 
 
+def device_seconds(first: cl.Event, last: cl.Event) -> float:
+    """From the start of one finished command to the end of another, by the device's clock; 0 if unknown.
+
+    NVIDIA's driver can say that a later command is over before it has the times of earlier ones.
+    """
+    try:
+        return float(last.profile.end - first.profile.start) * 1e-9
+    except cl.Error as error:
+        if error.code != cl.status_code.PROFILING_INFO_NOT_AVAILABLE:
+            raise
+        return 0.0
+
+
 class Device:
     def __init__(self, info: DeviceInfo, handle: cl.Device) -> None:
         self.info = info

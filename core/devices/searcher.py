@@ -18,7 +18,7 @@ from hashrig.devices.batch import Batch, ResultSlot
 from hashrig.devices.info import DeviceError, SelfTestError
 from hashrig.devices.pacing import Pacer
 from hashrig.devices.planning import Recipe
-from hashrig.devices.runtime import Device, driver_errors, wait
+from hashrig.devices.runtime import Device, device_seconds, driver_errors, wait
 
 Progress = Callable[[str, float], None]
 """Told the stage ("kernel", "dataset", "self-test") and how much of it is done, from 0 to 1."""
@@ -107,7 +107,7 @@ class Searcher:
                 bounds = struct.pack("<I", first), struct.pack("<I", count)
                 event = self._enqueue(kernel, setup.launch, count, setup.job, *bounds)
                 wait(self._queue, event)
-                pacer.record(count, (event.profile.end - event.profile.start) * 1e-9)
+                pacer.record(count, device_seconds(event, event))
             first += count
         progress("dataset", 1.0)
 
