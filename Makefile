@@ -10,7 +10,7 @@ demo: .venv/.installed
 install: .venv/.installed
 
 test: .venv/.dev
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 test-full: .venv/.dev
 	$(BIN)/pytest -m ""
