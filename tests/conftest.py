@@ -2,6 +2,7 @@ import os
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 ROOT = Path(__file__).parent.parent
@@ -17,6 +18,12 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_inherited_driver_cache():
+    """A test that loads a driver sets this variable, which would override later tests' own cache folders."""
+    os.environ.pop("POCL_CACHE_DIR", None)
 
 
 def pytest_unconfigure():
