@@ -13,6 +13,7 @@ from hashrig.algorithm.record import Cost
 from hashrig.devices.info import DeviceInfo, OutOfMemory
 from hashrig.devices.lab import Voice
 from hashrig.devices.pacing import Pacer
+from hashrig.devices.planning import prelude_defines
 from hashrig.devices.runtime import Device, driver_errors, wait
 from hashrig.devices.trial import USUAL_DATASET_BYTES, open_device
 
@@ -50,13 +51,7 @@ def ceiling_launch(limits: Limits) -> Launch:
     request = PlanRequest(limits)
     source = files(__package__).joinpath("ceilings.cl").read_text(encoding="utf-8")
     group = request.work_group(256 if limits.gpu else 16)
-    defines = {
-        "FAST_NVIDIA": int(request.nvidia),
-        "NVIDIA_SM": limits.compute_capability[0] * 10,
-        "ON_GPU": int(limits.gpu),
-        "WORK_GROUP": group,
-    }
-    return Launch(Program(source, defines | SHAPE), "fill", group)
+    return Launch(Program(source, prelude_defines(request, group) | SHAPE), "fill", group)
 
 
 def measure_ceilings(voice: Voice, info: DeviceInfo, seconds: float) -> Ceilings:

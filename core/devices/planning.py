@@ -30,6 +30,20 @@ def full_source(program: Program) -> str:
     return f"{defines}{PRELUDE}\n#line 1\n{program.source}"
 
 
+def _vendor_path(request: PlanRequest) -> bool:
+    """Whether the prelude may use the instructions of the card's maker."""
+    return request.limits.gpu and request.tuning.get(PATH.name) != "portable"
+
+
+def prelude_defines(request: PlanRequest, work_group: int) -> dict[str, int | str]:
+    return {
+        "FAST_NVIDIA": int(request.nvidia),
+        "NVIDIA_SM": request.limits.compute_capability[0] * 10 if request.nvidia else 0,
+        "ON_GPU": int(_vendor_path(request)),
+        "WORK_GROUP": work_group,
+    }
+
+
 @dataclass(frozen=True)
 class Recipe:
     algorithm: Algorithm
@@ -45,8 +59,7 @@ class Recipe:
 
     @property
     def vendor_path(self) -> bool:
-        """Whether the prelude may use the instructions of the card's maker."""
-        return self.request.limits.gpu and self.request.tuning.get(PATH.name) != "portable"
+        return _vendor_path(self.request)
 
     def plan(self) -> Plan:
         request = self.request
@@ -65,15 +78,7 @@ class Recipe:
         )
 
     def _complete(self, launch: Launch, source: str | None = None) -> Launch:
-        """Add the defines that the prelude reads."""
-        request = self.request
-        defines = {
-            "FAST_NVIDIA": int(request.nvidia),
-            "NVIDIA_SM": request.limits.compute_capability[0] * 10 if request.nvidia else 0,
-            "ON_GPU": int(self.vendor_path),
-            "WORK_GROUP": launch.work_group,
-            **launch.program.defines,
-        }
+        defines = {**prelude_defines(self.request, launch.work_group), **launch.program.defines}
         return replace(launch, program=Program(source or launch.program.source, defines))
 
 
