@@ -1,0 +1,1 @@
+"""What a rig tells the outside: the HTTP API, metrics, the dashboard, and other miners' APIs."""
