@@ -27,5 +27,6 @@ def send_chain(node, height, count):
         txids.append(
             node("sendrawtransaction", _spend(txids[-1], value - FEE * (step + 1), by_witness=step > 0))
         )
-        wait_for(lambda: txids[-1] in node("getrawmempool"))
+        # A running rig may mine it before it is ever seen in the mempool. Its output shows in either place.
+        wait_for(lambda: node("gettxout", txids[-1], 0, True))
     return txids[1:]
