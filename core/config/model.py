@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, field_validator, model_validator
 
+from hashrig.config.api import ApiConfig
 from hashrig.config.device import BatchTime, DeviceEntry, DeviceSettings
 from hashrig.config.document import Node
 from hashrig.config.pool import PoolConfig
@@ -66,6 +67,8 @@ class Config(Section):
     heat: HeatConfig = HeatConfig()
     profit: ProfitConfig | None = None
     """Without it, each device mines in order of priority."""
+    api: ApiConfig | None = None
+    """Without it, the rig listens on no port."""
 
     _source: _Source = PrivateAttr(_Source())
 
