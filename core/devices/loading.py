@@ -1,5 +1,6 @@
 """Gets an algorithm running on a device, whatever the driver and its memory allow, and proves it right."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from hashrig.algorithm.choices import Choices
@@ -30,8 +31,9 @@ def load(
     version_rolling: bool = False,
     progress: Progress = ignore,
     notice: Notice = ignore,
+    prove: Callable[[Searcher], None] = ignore,
 ) -> Searcher:
-    """A searcher that has passed the known answers. With a dataset, have the host judge its `evidence` too.
+    """A searcher that has passed the known answers and `prove`, which raises SelfTestError to refuse one.
 
     Raises PlanError (DoesNotFit among them) where trying again cannot help, and DeviceError where it might.
     """
@@ -48,7 +50,7 @@ def load(
     while True:
         attempt, _ = attempts.pop(0)
         try:
-            searcher = load_exactly(device, attempt, cache, progress, notice)
+            searcher = load_exactly(device, attempt, cache, progress, notice, prove)
             break
         except (DeviceError, DoesNotFit) as error:
             # Stored tuning may ask for more memory than is free now. The portable kernel needs no less.
@@ -67,7 +69,12 @@ def load(
 
 
 def load_exactly(
-    device: Device, recipe: Recipe, cache: Cache | None, progress: Progress = ignore, notice: Notice = ignore
+    device: Device,
+    recipe: Recipe,
+    cache: Cache | None,
+    progress: Progress = ignore,
+    notice: Notice = ignore,
+    prove: Callable[[Searcher], None] = ignore,
 ) -> Searcher:
     """This recipe's kernel and no other, tested."""
     searcher = _fit(device, recipe, cache, progress, notice)
@@ -75,6 +82,7 @@ def load_exactly(
         progress("self-test", 0.0)
         if faults := known_answer_faults(searcher):
             raise SelfTestError(f"the {recipe.algorithm.name} kernel failed its self-test: {faults[0]}")
+        prove(searcher)
     except BaseException:
         searcher.close()
         raise

@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 from hashrig.algorithm import PlanError
+from hashrig.algorithm.choices import Choices
 from hashrig.devices.info import BuildError, DeviceError, SelfTestError
-from tests.devices.toy import SOURCE, Card, toy
+from hashrig.devices.loading import load
+from tests.devices.toy import SOURCE, WORK, Card, toy
 
 NVIDIA = {"gpu": True, "vendor": "nvidia", "compute_capability": (9, 0)}
 
@@ -49,6 +51,19 @@ def test_the_portable_kernel_stands_in_for_a_vendors(claims, algorithm, cause):
     searcher.close()
     assert searcher.plan.tuning["path"] == "portable"
     assert re.search(f"{cause}.*trying the portable kernel", card.notices[-1])
+
+
+def test_the_portable_kernel_stands_in_for_one_that_only_the_host_finds_wrong():
+    def prove(searcher):
+        if searcher.plan.tuning["path"] != "portable":
+            raise SelfTestError("the device and the host disagree")
+
+    card = Card(gpu=True, vendor="amd")
+    searcher = load(card, toy(), WORK, Choices(), notice=card.notices.append, prove=prove)
+    searcher.close()
+    assert searcher.plan.tuning["path"] == "portable"
+    assert card.notices == ["the device and the host disagree; trying the portable kernel"]
+    assert card.in_use == 0
 
 
 def test_a_kernel_that_is_wrong_on_every_path_never_mines():

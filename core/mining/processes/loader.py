@@ -130,12 +130,8 @@ class Loader:
             version_rolling=loadout.version_rolling,
             progress=progress,
             notice=lambda text: self._send(Notice(text)),
+            prove=lambda searcher: self._prove(searcher, loadout, work),
         )
-        try:
-            self._prove(searcher, loadout, work)
-        except BaseException:
-            searcher.close()
-            raise
         in_background(lambda: _compile_next_epoch(searcher))
         return searcher
 
