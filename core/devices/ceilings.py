@@ -2,6 +2,7 @@
 
 import random
 import statistics
+import time
 from dataclasses import dataclass
 from importlib.resources import files
 
@@ -14,7 +15,7 @@ from hashrig.devices.info import DeviceInfo, OutOfMemory
 from hashrig.devices.lab import Voice
 from hashrig.devices.pacing import Pacer
 from hashrig.devices.planning import prelude_defines
-from hashrig.devices.runtime import Device, driver_errors, wait
+from hashrig.devices.runtime import Device, device_seconds, driver_errors, wait
 from hashrig.devices.trial import USUAL_DATASET_BYTES, open_device
 
 SHAPE = {"CHAINS": 8, "STEPS": 16, "TURNS": 128, "READS": 32}
@@ -62,13 +63,14 @@ def measure_ceilings(voice: Voice, info: DeviceInfo, seconds: float) -> Ceilings
     pages = memory.size // _PAGE_BYTES
 
     def run(kernel: cl.Kernel, items: int) -> float:
-        key = np.uint32(random.getrandbits(32) | 1)
+        key, started = np.uint32(random.getrandbits(32) | 1), time.perf_counter()
         event = kernel(
             queue, (launch.global_size(items),), (launch.work_group,), key, np.uint32(pages), memory
         )
         wait(queue, event)
+        seconds = device_seconds(event, event) or time.perf_counter() - started
         voice.alive()
-        return max(1, int(event.profile.end - event.profile.start)) * 1e-9
+        return seconds
 
     def items_a_second(name: str) -> float:
         kernel = cl.Kernel(program, name)
