@@ -47,6 +47,7 @@ class Card:
         self._services, self._changed, self._spare = services, changed, spare
         self._order: Order | None = None
         self._last_order: Order | None = None
+        self._last_mined: Order | None = None
         self._shift: Shift | None = None
         self._has_pools = asyncio.Event()
         self._last_failure = ""
@@ -114,12 +115,13 @@ class Card:
         except OSError as error:
             return Ending("broken", f"no process could be started: {error}"), 0.0
         self.log.info("worker started", pid=child.pid)
-        shift = self._shift = Shift(child, self.info.id, self.meter, self._services, self._changed)
+        shift = Shift(child, self.info.id, self.meter, self._services, self._changed, self._last_mined)
+        self._shift = shift
         self._changed()
         try:
             return await shift.run(), shift.hashing_seconds
         finally:
-            self._shift = None
+            self._shift, self._last_mined = None, shift.running
 
     def _bar(self, ending: Ending, worked: float) -> bool:
         """Take the pool or algorithm away from the card if another try is pointless, and say whether so."""

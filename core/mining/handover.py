@@ -15,7 +15,9 @@ def _needs(order: Order) -> tuple[Loadout, int]:
 
 
 class Handover:
-    def __init__(self, send: Callable[[object], None], meter: Meter, device: str) -> None:
+    def __init__(self, send: Callable[[object], None], meter: Meter, device: str, was: Order | None) -> None:
+        self.running = was
+        """The order that the device last began, which may have been under an earlier worker."""
         self._send, self._meter = send, meter
         self._log = structlog.get_logger().bind(device=device)
         self._asked: tuple[Loadout, int] | None = None
@@ -66,8 +68,9 @@ class Handover:
         if self._paid_until is not None:
             self._paid_until += report.hashes / self._old_rate
 
-    def started(self, old: Order | None, new: Order) -> None:
+    def started(self, new: Order) -> None:
         """The time lost covers the gap, and how much the loading slowed the old kernel."""
+        old, self.running = self.running, new
         if old is None or old.job.origin == new.job.origin:
             return
         cost = {}

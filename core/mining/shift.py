@@ -70,9 +70,15 @@ class Ending:
 
 class Shift:
     def __init__(
-        self, child: Child, device: str, meter: Meter, services: Services, changed: Callable[[], None]
+        self,
+        child: Child,
+        device: str,
+        meter: Meter,
+        services: Services,
+        changed: Callable[[], None],
+        was: Order | None,
     ) -> None:
-        """`changed` asks for the card to be steered anew."""
+        """`changed` asks for the card to be steered anew. `was` is what the last worker was mining."""
         self.pid = child.pid
         self.loading: Loading | None = None
         self.loaded: Loaded | None = None
@@ -82,7 +88,6 @@ class Shift:
         self._child, self._device, self._meter, self._services = child, device, meter, services
         self._log = structlog.get_logger().bind(device=device)
         self._order: Order | None = None
-        self._running: Order | None = None
         self._timeout = SLOW_START
         self._space: Space | None = None
         self._orders: dict[int, Order] = {}
@@ -92,12 +97,16 @@ class Shift:
         self._answering: set[asyncio.Task[None]] = set()
         self._judge_speed_at: float | None = None
         self._next_progress_log = 0.0
-        self._handover, self._changed = Handover(child.send, meter, device), changed
+        self._handover, self._changed = Handover(child.send, meter, device, was), changed
         child.send(Open(device))
 
     @property
     def switching(self) -> bool:
         return self._handover.preparing
+
+    @property
+    def running(self) -> Order | None:
+        return self._handover.running
 
     def head_for(self, order: Order | None, meanwhile: Order | None) -> Order | None:
         """Follow `order`, or else `meanwhile` until the worker is ready for it. Returns which."""
@@ -165,9 +174,8 @@ class Shift:
                     candidate = Candidate(self._device, self._meter, order, roll, version, hit)
                     self._services.desk.take(candidate, partial(self._checked, order))
             case Started(number, moment):
-                self._handover.started(self._running, self._orders[number])
-                self._running = self._orders[number]
-                self._log.debug("job started", job=self._running.job.id, time=moment)
+                self._handover.started(self._orders[number])
+                self._log.debug("job started", job=self._orders[number].job.id, time=moment)
             case Hungry(number) if self._space == (space := Space.of(self._orders[number].job)):
                 self._child.send(More(self._span(space)))
             case Loading():
@@ -203,7 +211,7 @@ class Shift:
         if report.hashes:
             self.hashing_seconds += report.seconds
             self._meter.hashed(self.loaded.algorithm, report.hashes, report.seconds, time.monotonic())
-            self._accuse(self._health.searched(report.expected_hits, report.hits), self._running)
+            self._accuse(self._health.searched(report.expected_hits, report.hits), self.running)
             self._judge_speed(self.loaded)
         else:
             self._meter.halted()

@@ -36,6 +36,23 @@ async def test_a_failed_worker_is_replaced_while_the_other_mines_on(tmp_path):
     assert [summary["restarts"] for summary in rig.seen("final summary")] == [4, 0]
 
 
+async def test_a_change_of_pool_is_logged_though_the_worker_dies_in_it(tmp_path):
+    async with (
+        LocalPool(TOY, **FAST) as old,
+        LocalPool(TOY, **FAST) as new,
+        Rig(tmp_path, {"pools": [entry(old)]}) as rig,
+    ):
+        (device,) = await rig.devices(1)
+        await rig.mines(device)
+        os.kill(rig.worker(device), signal.SIGSTOP)
+        rig.reload({"pools": [entry(new, name="new")]})
+        await rig.until(lambda: new.miners)
+        os.kill(rig.worker(device), signal.SIGKILL)
+        await rig.mines(device, pool="new")
+        await rig.stop(old, new)
+    assert [event["pool"] for event in rig.seen("switched")] == ["new"]
+
+
 async def test_restarts_and_reloads_never_search_a_job_twice(tmp_path):
     """One job throughout, so only the ledger keeps the searches apart."""
     async with LocalPool(TOY, target=2**238, job_interval=3600) as pool:
