@@ -64,6 +64,7 @@ class Rig:
         self.folder, self.file, self.events = folder, folder / "rig.yaml", []
         self._env = {**os.environ, **(toy_environment(folder) if toy else {}), **(env or {})}
         self._launcher = launcher
+        self._read_ahead = range(0)
         self.write(config)
 
     def write(self, config):
@@ -114,10 +115,16 @@ class Rig:
         return await until(checked, self.tail, deadline)
 
     async def next(self, event, count=1, **fields):
-        """Wait for `count` more such events, and return the last."""
-        now = len(self.events)
-        await self.until(lambda: len(self.seen(event, now, **fields)) >= count)
-        return self.seen(event, now, **fields)[-1]
+        """Wait for `count` more such events, and return the last.
+
+        Straight after another `next`, it goes on from that event, since later ones may be read already.
+        """
+        ahead = self._read_ahead
+        since = ahead.start if ahead.stop == len(self.events) else len(self.events)
+        await self.until(lambda: len(self.seen(event, since, **fields)) >= count)
+        found = self.seen(event, since, **fields)[count - 1]
+        self._read_ahead = range(self.events.index(found, since) + 1, len(self.events))
+        return found
 
     async def devices(self, count):
         await self.until(lambda: len(self.seen("using device")) >= count)
