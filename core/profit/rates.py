@@ -1,6 +1,8 @@
 """What each card has been measured to do: one JSON file for each card, algorithm and set-up."""
 
 import hashlib
+import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
@@ -28,9 +30,15 @@ class Rates:
         self._known: dict[str, Rate | None] = {}
 
     def _path(self, algorithm: str) -> Path:
-        device, choices = self._device, self._settings.for_algorithm(algorithm)
-        about = device.id, device.name, device.driver, self._config.algorithms.get(algorithm), choices
-        key = hashlib.sha256(repr(about).encode()).hexdigest()[:16]
+        """Named by what is set, so that neither a new key nor the order of keys loses a stored rate."""
+        device, settings = self._device, self._config.algorithms.get(algorithm, {})
+        choices = {
+            key: value for key, value in asdict(self._settings.for_algorithm(algorithm)).items() if value
+        }
+        about = json.dumps(
+            [device.id, device.name, device.driver, settings, choices], sort_keys=True, default=str
+        )
+        key = hashlib.sha256(about.encode()).hexdigest()[:16]
         return storage.state_dir("rates") / f"{algorithm}-{key}.json"
 
     def get(self, algorithm: str) -> Rate | None:
