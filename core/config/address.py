@@ -38,7 +38,7 @@ class Address:
     host: str
     """In lower case. An IPv6 address has no brackets."""
     port: int
-    path: str = ""
+    path: str = field(default="", repr=False)
 
     @property
     def tls(self) -> bool:

@@ -1,6 +1,7 @@
 """Values that remember the file and line that they came from, and errors that point there."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,10 +11,7 @@ from hashrig.text import printable
 KeyPath = tuple[str | int, ...]
 
 MAX_PROBLEMS_SHOWN = 20
-
-
-class ConfigError(HashrigError):
-    """One line for each problem: file, line, key and cause."""
+LOGIN_KEYS = ("user", "password")
 
 
 class Blank(str):
@@ -30,11 +28,60 @@ class Origin:
 
 
 @dataclass(frozen=True)
+class Fault:
+    """One thing that is wrong, and where."""
+
+    origin: Origin | None
+    path: KeyPath
+    message: str
+    absent: bool = False
+    """This machine lacks a variable or a file, which the rig may well have."""
+
+    def __str__(self) -> str:
+        return ": ".join(str(part) for part in (self.origin, spell(self.path), self.message) if part)
+
+    @property
+    def order(self) -> tuple[str, int]:
+        return (str(self.origin.file), self.origin.line) if self.origin else ("", 0)
+
+
+class ConfigError(HashrigError):
+    """One line for each problem: file, line, key and cause."""
+
+    def __init__(self, message: str, faults: Iterable[Fault] = ()) -> None:
+        super().__init__(message)
+        self.faults = tuple(faults) or (Fault(None, (), message),)
+        """All of them, where the message has only the first."""
+
+    @classmethod
+    def of(cls, faults: Iterable[Fault]) -> "ConfigError":
+        ordered = sorted(dict.fromkeys(faults), key=lambda fault: fault.order)
+        lines = [str(fault) for n, fault in enumerate(ordered) if n < MAX_PROBLEMS_SHOWN or fault.absent]
+        if len(lines) < len(ordered):
+            lines.append(f"and {len(ordered) - len(lines)} more")
+        return cls("\n".join(lines), ordered)
+
+
+@dataclass(frozen=True)
+class Filling:
+    """What a variable or a file put into a value."""
+
+    variable: str | None
+    file: Path | None
+    text: str | None = field(repr=False)
+    """None if this machine lacks it."""
+
+    def __str__(self) -> str:
+        return f"${{file:{printable(self.file)}}}" if self.file else f"${{{self.variable}}}"
+
+
+@dataclass(frozen=True)
 class Node:
     """A mapping or list of nodes, or a single value. Nodes of different files can share one tree."""
 
     value: object = field(repr=False)
     origin: Origin | None = None
+    fillings: tuple[Filling, ...] = ()
 
     @classmethod
     def of(cls, value: object) -> "Node":
@@ -45,6 +92,23 @@ class Node:
             return cls([cls.of(item) for item in value])
         return cls(value)
 
+    @property
+    def keys(self) -> dict[str, "Node"]:
+        """Empty unless this is a mapping."""
+        return self.value if isinstance(self.value, dict) else {}
+
+    @property
+    def entries(self) -> list["Node"]:
+        """As a list, for which one value may stand."""
+        if isinstance(self.value, Blank):
+            return []
+        return self.value if isinstance(self.value, list) else [self]
+
+    def text(self, key: str) -> str:
+        """The single value under this key, or nothing."""
+        value = self.keys[key].value if key in self.keys else None
+        return value.strip() if isinstance(value, str) and not isinstance(value, Blank) else ""
+
     def plain(self) -> object:
         if isinstance(self.value, dict):
             return {key: node.plain() for key, node in self.value.items()}
@@ -52,24 +116,54 @@ class Node:
             return [node.plain() for node in self.value]
         return self.value
 
+    def leaves(self, path: KeyPath = ()) -> Iterator[tuple[KeyPath, "Node"]]:
+        if isinstance(self.value, dict | list):
+            for key, node in self.keys.items() or enumerate(self.value):
+                yield from node.leaves((*path, key))
+        else:
+            yield path, self
+
+    def nearest(self, path: KeyPath) -> "Node":
+        """The value at `path`, or else the nearest section that should hold it."""
+        node = self
+        for key in path:
+            children: Mapping[str, Node] | Mapping[int, Node] = (
+                dict(enumerate(node.entries)) if isinstance(key, int) else node.keys
+            )
+            if key not in children:
+                break
+            node = children[key]  # type: ignore[index]
+        return node
+
     def origin_of(self, path: KeyPath) -> Origin | None:
-        """Where the value at `path` stands, or else the nearest section that should hold it."""
-        children = dict(enumerate(self.value)) if isinstance(self.value, list) else self.value
-        if path and isinstance(children, dict) and path[0] in children:
-            child: Node = children[path[0]]
-            return child.origin_of(path[1:])
-        return self.origin
+        return self.nearest(path).origin
+
+    def fault(self, path: KeyPath, message: str, absent: bool = False) -> Fault:
+        """A message that repeats what a variable or a file held shows the reference in its place."""
+        node = self.nearest(path)
+        for _, leaf in node.leaves():
+            for filling in leaf.fillings:
+                if filling.text:
+                    message = _without(filling.text, str(filling), message)
+        return Fault(node.origin, path, message, absent)
 
     def error(self, problems: Iterable[tuple[KeyPath, str]]) -> ConfigError:
-        located = [(self.origin_of(path), path, message) for path, message in problems]
-        located.sort(key=lambda problem: problem[0].line if problem[0] else 0)
-        lines = [
-            ": ".join(str(part) for part in (origin, spell(path), message) if part)
-            for origin, path, message in located
-        ]
-        if len(lines) > MAX_PROBLEMS_SHOWN:
-            lines[MAX_PROBLEMS_SHOWN:] = [f"and {len(lines) - MAX_PROBLEMS_SHOWN} more"]
-        return ConfigError("\n".join(lines))
+        return ConfigError.of(self.fault(path, message) for path, message in problems)
+
+
+def _without(secret: str, reference: str, message: str) -> str:
+    """Messages may cut a value short or change its case. A very short one is known only by its quotes."""
+    shown = printable(secret.strip(), len(secret) * 10)
+    if len(shown) < 4:
+        pattern = f"(?<='){re.escape(shown)}(?=')"
+    else:
+        pattern = rf"{re.escape(shown)}|{re.escape(shown[:16])}.*?\.\.\."
+    return re.sub(pattern, lambda _: reference, message, flags=re.IGNORECASE)
+
+
+def place(path: KeyPath) -> tuple[str, ...]:
+    """The path without its list indexes."""
+    return tuple(part for part in path if isinstance(part, str))
 
 
 def spell(path: KeyPath) -> str:

@@ -1,29 +1,47 @@
-"""From a file or from values to a checked config: read, validate the shape, then resolve the names."""
+"""From a file or from values to a checked config: merge, fill in, validate the shape, resolve the names."""
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
-from hashrig.algorithm.registry import Registry
-from hashrig.config.document import Node
+from hashrig.config.document import ConfigError, Fault, Node
+from hashrig.config.layers import Layers, Merged
 from hashrig.config.model import Config
 from hashrig.config.problems import explain
-from hashrig.config.reading import read_yaml
-from hashrig.config.resolving import resolve
+from hashrig.config.references import Filler
+
+if TYPE_CHECKING:
+    from hashrig.algorithm.registry import Registry
 
 
-def load_config(path: Path | str, registry: Registry) -> Config:
-    """Raises ConfigError."""
-    return validate(read_yaml(Path(path)), registry)
+def load_config(path: Path | str, registry: "Registry") -> Config:
+    """Reads every file anew. Raises ConfigError."""
+    merged = Layers().merged(Path(path))
+    config, faults = examine(merged, Filler(merged.root), registry)
+    if faults or config is None:
+        raise ConfigError.of(faults)
+    return config
 
 
-def config_from_values(values: Mapping[str, object], registry: Registry) -> Config:
-    """The same keys as in a file. A value of None counts as left out. Raises ConfigError."""
+def config_from_values(values: Mapping[str, object], registry: "Registry") -> Config:
+    """One file's keys, with no `extends` or `${...}`. None counts as left out. Raises ConfigError."""
     return validate(Node.of(values), registry)
 
 
-def validate(root: Node, registry: Registry) -> Config:
+def examine(merged: Merged, filler: Filler, registry: "Registry") -> tuple[Config | None, list[Fault]]:
+    """Every fault, except those that only follow from a value that could not be filled in."""
+    faults = [*merged.faults, *filler.faults]
+    try:
+        return validate(filler.root, registry), faults
+    except ConfigError as error:
+        return None, faults + [fault for fault in error.faults if not filler.explains(fault)]
+
+
+def validate(root: Node, registry: "Registry") -> Config:
+    from hashrig.config.resolving import resolve  # `fleet status` starts without the plugin machinery.
+
     try:
         config = Config.model_validate(root.plain())
     except ValidationError as error:

@@ -17,6 +17,11 @@ VERSION = 1
 _COOLING = 10
 
 
+def check_version(text: str) -> None:
+    if text not in ("", "1", "1.0"):
+        raise KeyProblem("version", f"must be {VERSION}; a later version needs a newer hashrig")
+
+
 class MiningConfig(Section):
     """How every device is driven."""
 
@@ -50,6 +55,13 @@ class _Source:
     root: Node = field(default=Node({}), compare=False, repr=False)
 
 
+class Identity(Section):
+    """The part of a config that says what a rig is called and where it answers."""
+
+    rig: Word
+    api: ApiConfig | None = None
+
+
 class Config(Section):
     """The config of one hashrig rig."""
 
@@ -75,8 +87,8 @@ class Config(Section):
     @classmethod
     def expand(cls, values: Any) -> Any:
         """Refuse another version before its keys are judged by this one."""
-        if isinstance(values, dict) and str(values.get("version", VERSION)).strip() not in ("1", "1.0"):
-            raise KeyProblem("version", f"must be {VERSION}; a later version needs a newer hashrig")
+        if isinstance(values, dict):
+            check_version(str(values.get("version", VERSION)).strip())
         return values
 
     @field_validator("pools")

@@ -51,7 +51,7 @@ class PoolConfig(Section):
     """host:port, or a URL as other miners take it. It may hold the login."""
     algorithm: Word
     """One of those that `hashrig plugin list` shows."""
-    user: Text = ""
+    user: Text = Field("", repr=False)
     """The login, sent byte for byte."""
     password: Secret = SecretStr("")
     """A Stratum pool gets `x` if there is none."""

@@ -5,12 +5,13 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from hashrig.config.document import KeyPath
+from hashrig.config.document import KeyPath, place
 from hashrig.config.values import KeyProblem
 from hashrig.text import printable, suggestion
 
 Problem = tuple[KeyPath, str]
 
+EXTENDS = "extends"
 SECTION_EXPECTED = "expected a section of 'key: value' lines; check the indentation and the space after ':'"
 
 _MESSAGES = {
@@ -48,11 +49,17 @@ def explain(error: ValidationError, model: type[BaseModel], under: KeyPath = ())
 
 def _unknown_key(root: type[BaseModel], path: KeyPath) -> str:
     sections = keys_by_section(root)
-    here, key = tuple(part for part in path[:-1] if isinstance(part, str)), str(path[-1])
+    if "pools" in sections[()]:
+        sections[()].append(EXTENDS)
+    here, key = place(path[:-1]), str(path[-1])
     known = sections.get(here, [])
-    for place, keys in sections.items():
-        if key in keys:
-            return f"unknown key here; it belongs {f'under {place[-1]}' if place else 'at the left margin'}"
+    if key == "remove":
+        return "unknown key here; it removes an inherited entry under pools+, devices+ or feeds+"
+    if key.endswith("+") and key[:-1] in known:
+        return "only a list takes a '+'; a section is merged with the inherited one as it is"
+    for home, keys in sections.items():
+        if key.removesuffix("+") in keys and key not in _OTHER_NAMES:
+            return f"unknown key here; it belongs {f'under {home[-1]}' if home else 'at the left margin'}"
     usual = _OTHER_NAMES.get(key.lower(), key)
     return f"unknown key; {suggestion(usual if usual in known else key, known)}"
 
@@ -61,11 +68,11 @@ def keys_by_section(root: type[BaseModel]) -> dict[tuple[str, ...], list[str]]:
     return dict(_sections(root, ()))
 
 
-def _sections(annotation: Any, place: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], list[str]]]:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel) and len(place) < 8:
+def _sections(annotation: Any, home: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], list[str]]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel) and len(home) < 8:
         fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
-        yield place, list(fields)
+        yield home, list(fields)
         for key, field in fields.items():
-            yield from _sections(field.annotation, (*place, key))
+            yield from _sections(field.annotation, (*home, key))
     for inner in get_args(annotation):
-        yield from _sections(inner, place)
+        yield from _sections(inner, home)

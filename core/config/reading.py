@@ -1,6 +1,7 @@
 """Reads YAML into nodes. Every value stays text: only the model knows which ones are numbers."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,6 +18,11 @@ MAX_DEPTH = 20
 _QUOTE = "put the value in quotes"
 _BLANKS = ("", "~", "null", "Null", "NULL")
 _MERGE = "<<"
+
+
+def local_path(folder: Path, name: str) -> Path:
+    """The file that a config in `folder` means by this name."""
+    return folder / os.path.expanduser(name.strip())  # noqa: PTH111 (it never raises)
 
 
 def read_text(file: Path) -> str:
@@ -63,6 +69,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, file: Path, lines: list[str]) -> 
         index, cause = pasted[0], "a no-break or other special space stands here; type a plain one"
     elif lines[index].startswith("```"):
         cause = "remove the ``` lines, which belong to the page that this was copied from"
+    elif unfinished and unfinished[0] == "flow" and "${" in lines[index]:
+        cause = 'inside [ ] or { }, a reference needs quotes, as in "${NAME}"'
     elif re.match(r"[ -]*\t", lines[index]):
         cause = "indent with spaces, not tabs"
     elif re.match(r"[ -]*\w+:\S", lines[index]):

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from hashrig.algorithm.record import Algorithm
 from hashrig.algorithm.registry import Registry, UnknownAlgorithm
 from hashrig.config.device import OPTION_KEYS, DeviceEntry
-from hashrig.config.document import Blank, KeyPath, Node
+from hashrig.config.document import Blank, ConfigError, Fault, KeyPath, Node
 from hashrig.config.model import Config
 from hashrig.config.pool import PoolConfig
 from hashrig.config.problems import SECTION_EXPECTED, Problem, explain
@@ -39,8 +39,8 @@ def resolve(config: Config, root: Node, registry: Registry) -> Config:
     algorithms = resolver.settings(config.algorithms)
     devices = tuple(resolver.device(("devices", i), entry, mined) for i, entry in enumerate(config.devices))
     profit = resolver.profit(config)
-    if resolver.problems:
-        raise root.error(resolver.problems)
+    if faults := [root.fault(*problem) for problem in resolver.problems] + resolver.unreadable:
+        raise ConfigError.of(faults)
     return config.model_copy(
         update={"profit": profit, "pools": pools, "devices": devices, "algorithms": algorithms}
     )
@@ -50,6 +50,7 @@ class _Resolver:
     def __init__(self, root: Node, registry: Registry) -> None:
         self._root, self._registry = root, registry
         self.problems: list[Problem] = []
+        self.unreadable: list[Fault] = []
 
     def _refuse(self, path: KeyPath, message: str) -> None:
         self.problems.append((path, message))
@@ -63,13 +64,14 @@ class _Resolver:
 
     def _file(self, path: KeyPath, file: Path, must_exist: bool = True) -> Path:
         """A relative name starts at the folder of the config file that holds it."""
-        origin = self._root.origin_of(path)
+        origin, elsewhere = self._root.origin_of(path), file.is_absolute()
         file = (origin.file.parent / file if origin else file).absolute()
         if must_exist:
             try:
                 file.open("rb").close()
             except OSError as error:
-                self._refuse(path, f"cannot read {printable(file)}: {error.strerror}")
+                message = f"cannot read {printable(file)}: {error.strerror}"
+                self.unreadable.append(self._root.fault(path, message, absent=elsewhere))
         return file
 
     def profit(self, config: Config) -> ProfitConfig | None:

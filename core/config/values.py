@@ -18,9 +18,10 @@ from pydantic import (
 )
 
 from hashrig.config.address import parse_host
-from hashrig.config.document import Blank
+from hashrig.config.document import LOGIN_KEYS, Blank
 
 MAX_TEXT_LENGTH = 1024
+CONTROL_CHARACTER = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 _SECONDS = {"ms": 0.001} | dict.fromkeys(("", "s", "sec", "secs", "second", "seconds"), 1.0)
 _SECONDS |= dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60.0)
@@ -62,13 +63,13 @@ class Section(BaseModel):
 
 
 def _is_set(key: str, value: object) -> bool:
-    return value is not None and (key in ("user", "password") or not isinstance(value, Blank))
+    return value is not None and (key in LOGIN_KEYS or not isinstance(value, Blank))
 
 
 def one_line(text: str) -> str:
     if len(text) > MAX_TEXT_LENGTH:
         raise ValueError(f"may not be longer than {MAX_TEXT_LENGTH} characters")
-    if re.search("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", text):
+    if CONTROL_CHARACTER.search(text):
         raise ValueError(
             "must be one line with no control characters; inside double quotes, '\\' is an escape"
         )

@@ -1,0 +1,169 @@
+"""A folder of configs: which of its files are rigs, and what each is called and reached at."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from hashrig.config.api import ApiConfig
+from hashrig.config.document import ConfigError, Fault, Origin
+from hashrig.config.layers import Layers, Merged
+from hashrig.config.model import Identity
+from hashrig.config.problems import EXTENDS, explain
+from hashrig.config.reading import read_text
+from hashrig.config.references import RIG, Filler
+from hashrig.text import printable
+
+RIGS = "rigs"
+MAX_FILES = 100_000
+
+_SUFFIXES = (".yaml", ".yml")
+_OTHER_TOOLS = {"group_vars", "host_vars", "roles", "collections", "node_modules"}
+_TOP_KEY = re.compile(r"""^[{"']*(\w+)\+?["']?\s*:""", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Survey:
+    rigs: list[Path]
+    others: list[Path]
+    """YAML files, and any files among the rigs, that are neither a rig nor part of one."""
+
+
+@dataclass(frozen=True)
+class FleetRig:
+    file: Path
+    name: str
+    """The file's stem, if the file gives no name."""
+    api: ApiConfig | None
+    problem: str | None
+    """One line. With a problem there is no `api`."""
+
+
+def rig_files(folder: Path) -> list[Path]:
+    """Raises ConfigError if there is none."""
+    return survey(folder, Layers(only=[RIG])).rigs
+
+
+def read_rigs(folder: Path) -> list[FleetRig]:
+    """Needs only the secrets of `rig` and `api`. Raises ConfigError if the folder has no rigs."""
+    layers = Layers(only=Identity.model_fields.keys())
+    secrets: dict[Path, str] = {}
+    return [_read_rig(file, layers, secrets) for file in survey(folder, layers).rigs]
+
+
+def _read_rig(file: Path, layers: Layers, secrets: dict[Path, str]) -> FleetRig:
+    name = file.stem
+    try:
+        merged = layers.merged(file)
+        filler = Filler(merged.root, files=secrets)
+        name = known_name(filler) or name
+        faults = [*nameless(merged), *merged.faults, *filler.faults]
+        if not faults:
+            return FleetRig(file, name, Identity.model_validate(filler.root.plain()).api, None)
+    except ValidationError as error:
+        faults = [filler.root.fault(*problem) for problem in explain(error, Identity)]
+    except ConfigError as error:
+        faults = list(error.faults)
+    return FleetRig(file, name, None, "; ".join(map(str, faults[:3])))
+
+
+def known_name(filler: Filler) -> str:
+    return "" if (RIG,) in filler.unknown else filler.root.text(RIG)
+
+
+def nameless(merged: Merged) -> Iterator[Fault]:
+    """In a folder, the default would name every rig after the machine that reads them."""
+    if not merged.root.text(RIG):
+        file = merged.files[-1]
+        advice = f"is missing; in a fleet each rig has its name, as in 'rig: {printable(file.stem)}'"
+        if RIGS not in file.parts:
+            advice += f" (if this is a layer that no rig extends yet, move the rigs into {RIGS}/)"
+        yield Fault(Origin(file, 1), (RIG,), advice)
+
+
+def survey(folder: Path, layers: Layers) -> Survey:
+    """A file that others extend is a rig only if it has a name of its own. Raises ConfigError."""
+    home = folder if folder.resolve().name == RIGS else folder / RIGS
+    inside = f"{home}{os.sep}" if home != Path() else ""
+    files = sorted(_files(folder), key=str)
+    housed = {file for file in files if str(file).startswith(inside)}
+    yaml_files = [file for file in files if file.suffix.lower() in _SUFFIXES]
+    ours = [file for file in yaml_files if file in housed or _looks_like_a_config(file)]
+    bases = {file: _bases(file, layers) for file in ours}
+    extended = {base for found in bases.values() for base in found}
+    spelt = {file: layers.spelling(file) for file in ours}
+
+    def is_rig(file: Path) -> bool:
+        if housed and file not in housed:
+            return spelt[file] not in extended and _has_name(file, layers)
+        return spelt[file] not in extended or _has_name(file, layers)
+
+    rigs = set(filter(is_rig, ours))
+    used = {base for file in rigs for base in bases[file]}
+    # Files that extend only each other are in a cycle, which must be told.
+    rigs |= {
+        file
+        for file in ours
+        if spelt[file] not in used and (file in housed or not housed) and spelt[file] in bases[file]
+    }
+    if not rigs:
+        raise ConfigError(f"{printable(folder)}: no rig's config is here; put them in {RIGS}/, as NAME.yaml")
+    others = [file for file in sorted({*yaml_files, *housed} - rigs) if layers.spelling(file) not in used]
+    return Survey([file for file in ours if file in rigs], others)
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise ConfigError(f"{printable(error.filename)}: cannot read the folder: {error.strerror}")
+
+    count, seen = 0, set()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        real, count = os.path.realpath(parent), count + len(names) + 1
+        if count > MAX_FILES:
+            raise ConfigError(f"{printable(folder)}: a fleet may not hold more than {MAX_FILES} files")
+        if real in seen or "pyvenv.cfg" in names:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if name[0] != "." and name not in _OTHER_TOOLS)
+        here = Path(parent)
+        yield from (here / name for name in names if name[0] != ".")
+
+
+def _looks_like_a_config(file: Path) -> bool:
+    """By its text, since a rig's file may be broken and another tool's may be YAML that we refuse."""
+    try:
+        keys = {key.lower() for key in _TOP_KEY.findall(read_text(file).replace("\r", "\n"))}
+    except ConfigError:
+        return True
+    return bool(keys & {RIG, EXTENDS, "pools", "devices"}) or any(
+        get_close_matches(key, (EXTENDS, "pools"), cutoff=0.85) for key in keys
+    )
+
+
+def _has_name(file: Path, layers: Layers) -> bool:
+    try:
+        return bool(layers.layer(file).values.text(RIG))
+    except ConfigError:
+        try:
+            return RIG in _TOP_KEY.findall(read_text(file))
+        except ConfigError:
+            return False
+
+
+def _bases(file: Path, layers: Layers) -> set[Path]:
+    """All that it extends, at any remove, as far as the files can be read."""
+    found: set[Path] = set()
+    waiting = [file]
+    while waiting:
+        try:
+            new = {base for base, _ in layers.layer(waiting.pop()).bases} - found
+        except ConfigError:
+            continue
+        found |= new
+        waiting += new
+    return found
