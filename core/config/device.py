@@ -24,6 +24,8 @@ class DeviceEntry(Section):
 
     select: Word
     """An id, PCI address, index or name pattern from `hashrig devices`, or all, gpu, integrated or cpu."""
+    optional: bool | None = None
+    """Whether `select` may match nothing, as in a file that rigs with different cards share."""
     enabled: bool | None = None
     """Whether these devices mine."""
     algorithm: Word | None = None
@@ -59,7 +61,7 @@ class DeviceEntry(Section):
     @property
     def bare(self) -> bool:
         """Whether the entry only names devices, and so picks them in place of the usual ones."""
-        return self.model_fields_set == {"select"}
+        return self.model_fields_set <= {"select", "optional"}
 
 
 @dataclass(frozen=True)

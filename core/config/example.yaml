@@ -11,7 +11,7 @@ pools:                                  # in order of priority
   - url: stratum+tcp://127.0.0.1:3333   # or host:port; stratum+ssl:// for TLS
     algorithm: groestl                  # `hashrig plugin list` shows them all
     user: WALLET.garage-1               # sent byte for byte
-    password: x
+    password: x                         # or ${VARIABLE}, or ${file:PATH}
     timeout: 90s                        # silence, or an unanswered share, for this long means failover
 
   # A second pool takes over while the first is down.
@@ -54,6 +54,10 @@ pools:                                  # in order of priority
 #   btc_price: 60000                    # your own figure, or a url and a field
 #   electricity: {"07:00": 0.30, "23:00": 0.12}
 #   idle_at_loss: true
+
+# api:                                  # the dashboard, /metrics and /api/v1/status; see docs/monitoring.md
+#   listen: 127.0.0.1:4067              # any other address needs a token
+#   cgminer: 127.0.0.1:4028
 
 # algorithms:                           # settings that a plugin declares
 #   ethash:

@@ -108,7 +108,7 @@ def _except(entry: Node, *keys: str) -> dict[str, Node]:
 
 def _has_settings(entry: Node) -> bool:
     """An entry that is only a selector picks devices, and would stop doing so if it took on settings."""
-    return len(entry.keys) > 1
+    return bool(_except(entry, "select", "optional"))
 
 
 def _yielding(old: Node, new: Node) -> Node:

@@ -77,7 +77,7 @@ def _require_matches(config: Config, devices: Sequence[Selectable]) -> None:
     problems = [
         (("devices", i, "select"), f"'{printable(entry.select)}' matches no device; this rig has {present}")
         for i, entry in enumerate(config.devices)
-        if not any(_match(entry.select, device) for device in devices)
+        if not entry.optional and not any(_match(entry.select, device) for device in devices)
     ]
     if problems:
         raise config.source.error(problems)

@@ -22,12 +22,14 @@ _CGMINER_KERNELS = ("diablo", "diakgcn", "phatk", "poclbm")
 _BATCH_KEYS = {"rawintensity": "batch_size", "xintensity": "xintensity", "intensity": "intensity"}
 """Of these, sgminer uses the first that is set."""
 _CARD_KEYS = {**_BATCH_KEYS, "worksize": "worksize", "thread-concurrency": "thread_concurrency"}
+_SCRYPT, _LOOKUP_GAP = "scrypt", "lookup_gap"
 _REASONS = {
     r"gpu-(engine|memclock|memdiff|vddc|powertune|fan)|auto-(fan|gpu)|temp-(target|overheat|hysteresis)": (
         "hashrig never sets clocks, voltages or fans"
     ),
     r"load-balance|balance|round-robin|rotate|quota": "pools are used in order of priority",
     r"includes?|config": "import that file by itself",
+    r"lookup-gap": "only scrypt has one here",
     r"gpu-platform": "every platform is used; choose cards under devices",
 }
 
@@ -106,6 +108,10 @@ def _on(value: Any) -> bool:
 
 def _per_card(value: Any) -> list[str]:
     return [part.strip() for part in _text(value).rstrip(", ").split(",")][:MAX_CARDS]
+
+
+def _card_setting(key: str, value: int | str) -> dict[str, Any]:
+    return {"tuning": {_SCRYPT: {key: value}}} if key == _LOOKUP_GAP else {key: value}
 
 
 class _Importer:
@@ -203,7 +209,7 @@ class _Importer:
         if name and name.lower() not in _CGMINER_KERNELS:
             return name
         for key, value in self._root.values.items():
-            if _on(value) and (key == "scrypt" or self._is_algorithm(key)):
+            if _on(value) and (key == _SCRYPT or self._is_algorithm(key)):
                 self._root.take(key)
                 return key
         if not (name or self._algorithm):
@@ -220,9 +226,13 @@ class _Importer:
 
     def _add_cards(self, pools: list[_Object]) -> None:
         picked = self._picked_cards()
-        cards: dict[int | str, dict[str, int]] = {}
-        for theirs, ours in _CARD_KEYS.items():
-            given = {tuple(_per_card(self._setting(pool, theirs))) for pool in pools}
+        cards: dict[int | str, dict[str, Any]] = {}
+        keys = {theirs: (ours, pools) for theirs, ours in _CARD_KEYS.items()}
+        pairs = zip(pools, self._values["pools"], strict=True)
+        if scrypt_pools := [pool for pool, made in pairs if made["algorithm"] == _SCRYPT]:
+            keys["lookup-gap"] = _LOOKUP_GAP, scrypt_pools
+        for theirs, (ours, concerned) in keys.items():
+            given = {tuple(_per_card(self._setting(pool, theirs))) for pool in concerned}
             if len(given) > 1:
                 self._dropped.append(f"{theirs}: it differs between the pools, and here it belongs to a card")
                 continue
@@ -232,13 +242,13 @@ class _Importer:
                 if value.lower() in ("", "0", "d") or (picked and card not in ("all", *picked)):
                     continue
                 taken = {*cards.get(card, {}), *cards.get("all", {})} & {*_BATCH_KEYS.values()}
-                fault = self._fault(devices=[{"select": card, ours: value}])
+                fault = self._fault(devices=[{"select": card, **_card_setting(ours, value)}])
                 if theirs in _BATCH_KEYS and taken:
                     fault = f"{min(taken)} sizes the batch already"
                 if fault or not value.isdigit():
                     self._dropped.append(f"{theirs}: {fault or 'expected a whole number'}")
                 else:
-                    cards.setdefault(card, {})[ours] = int(value)
+                    cards.setdefault(card, {}).update(_card_setting(ours, int(value)))
         if cards:
             self._notes.append("card settings were made for another miner's kernels; try without them too")
         if picked or cards.keys() - {"all"}:

@@ -22,6 +22,21 @@ from hashrig.config.document import LOGIN_KEYS, Blank
 
 MAX_TEXT_LENGTH = 1024
 CONTROL_CHARACTER = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+HIDDEN = str(SecretStr("any"))
+_SOURCES = (("profit", "feeds"), ("profit", "btc_price"))
+SECRET_PLACES = {
+    ("pools", "password"),
+    ("pools", "proxy"),
+    ("api", "token"),
+    *((*s, "url") for s in _SOURCES),
+}
+FILE_PLACES = {
+    ("pools", "tls_ca_file"),
+    ("pools", "cookie_file"),
+    ("devices", "kernel"),
+    ("profit", "history_file"),
+    *((*source, "file") for source in _SOURCES),
+}
 
 _SECONDS = {"ms": 0.001} | dict.fromkeys(("", "s", "sec", "secs", "second", "seconds"), 1.0)
 _SECONDS |= dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60.0)

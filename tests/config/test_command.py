@@ -5,9 +5,11 @@ import jsonschema
 import pytest
 import yaml
 
+from hashrig.config.explaining import shown_values
 from hashrig.config.model import Config
 from hashrig.config.problems import keys_by_section
-from hashrig.config.writing import example, json_schema, shown_values, to_yaml
+from hashrig.config.schema import json_schema
+from hashrig.config.writing import example, to_yaml
 from tests.config.conftest import POOL, REGISTRY
 from tests.config.test_import import SAMPLE
 from tests.support import ROOT, hashrig

@@ -1,13 +1,21 @@
 """`hashrig config`: make, check, show and import config files."""
 
+import json
 import sys
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hashrig.cli.output import print_json
+from hashrig.cli.output import print_json, print_table
 from hashrig.text import printable
+
+if TYPE_CHECKING:
+    from hashrig.config.document import Fault
+    from hashrig.config.explaining import Explained
+
+_NOTES_SHOWN = 20
 
 ConfigFile = Annotated[Path, typer.Argument(metavar="FILE", help="A rig's YAML config.")]
 
@@ -22,37 +30,126 @@ def init(
     print(f"wrote {printable(file)}; put your pool and wallet in it")
 
 
-def check(file: ConfigFile) -> None:
+def check(
+    path: Annotated[Path, typer.Argument(metavar="FILE|FOLDER", help="A rig's config, or a fleet's folder.")],
+    no_secrets: Annotated[
+        bool, typer.Option("--no-secrets", help="Pass over the variables and files that only the rigs have.")
+    ] = False,
+) -> None:
     """Name every mistake by file, line and key. Needs no device and no network."""
     from hashrig.algorithm.registry import Registry
-    from hashrig.config import load_config
+    from hashrig.config import ConfigError, checking
 
-    pools = load_config(file, Registry()).pools
-    algorithms = ", ".join(dict.fromkeys(pool.algorithm for pool in pools))
-    print(f"{printable(file)} is valid: {len(pools)} pool{'s' if len(pools) > 1 else ''} ({algorithms})")
+    report = checking.check(path, Registry(), secrets=not no_secrets)
+    _print_some("not a rig or a layer of one", [printable(file) for file in report.others])
+    _print_some("not checked", _fault_lines(report.excused, len(report.configs)))
+    if path.is_dir():
+        rigs = _count(len(report.configs), "rig")
+        if report.faults:
+            summary = f"{_count(len(report.faults), 'problem')} in {len(report.failed)} of {rigs}"
+            if any(fault.absent for fault in report.faults):
+                summary += "; --no-secrets passes over what only the rigs have"
+            raise ConfigError("\n".join([summary, *_fault_lines(report.faults, len(report.configs))]))
+        print(f"{printable(path)} is valid: {rigs}")
+    elif report.faults:
+        raise ConfigError.of(report.faults)
+    elif config := report.configs[path]:
+        algorithms = ", ".join(dict.fromkeys(pool.algorithm for pool in config.pools))
+        print(f"{printable(path)} is valid: {_count(len(config.pools), 'pool')} ({algorithms})")
+    else:
+        print(f"{printable(path)} is valid, as far as it can be checked here")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _fault_lines(faults: Mapping["Fault", list[Path]], rigs: int) -> list[str]:
+    """A fault in a shared file says whom it concerns."""
+    lines = []
+    for fault in sorted(faults, key=lambda fault: fault.order):
+        files = faults[fault]
+        if rigs == 1 or (len(files) == 1 and str(fault).startswith(f"{files[0]}:")):
+            lines.append(str(fault))
+        else:
+            whom = (
+                ", ".join(printable(file.stem) for file in files) if len(files) <= 3 else f"{len(files)} rigs"
+            )
+            lines.append(f"{fault} [{whom}]")
+    return lines
+
+
+def _print_some(label: str, lines: list[str]) -> None:
+    for line in lines[:_NOTES_SHOWN]:
+        print(f"{label}: {printable(line, 1000)}")
+    if len(lines) > _NOTES_SHOWN:
+        print(f"{label}: {len(lines) - _NOTES_SHOWN} more")
 
 
 def show(
     file: ConfigFile,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of YAML.")] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Say which file and line set each value.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Print the config as hashrig understands it, with defaults filled in and secrets hidden."""
     from hashrig.algorithm.registry import Registry
     from hashrig.config import load_config
-    from hashrig.config.writing import shown_values, to_yaml
+    from hashrig.config.explaining import explained, shown_values
+    from hashrig.config.writing import to_yaml
 
     registry = Registry()
-    values = shown_values(load_config(file, registry), registry)
-    if as_json:
-        print_json(values)
+    config = load_config(file, registry)
+    if explain:
+        _print_explained(explained(config, registry), as_json)
+    elif as_json:
+        print_json(shown_values(config, registry))
     else:
-        print(to_yaml(values), end="")
+        print(to_yaml(shown_values(config, registry)), end="")
+
+
+def _print_explained(lines: list["Explained"], as_json: bool) -> None:
+    from hashrig.config.document import spell
+
+    if as_json:
+        print_json(
+            [
+                {
+                    "key": spell(line.path),
+                    "value": line.value,
+                    "file": line.origin and str(line.origin.file),
+                    "line": line.origin and line.origin.line,
+                    "default": line.origin is None,
+                    "references": line.references,
+                }
+                for line in lines
+            ]
+        )
+        return
+    rows = [
+        (
+            spell(line.path),
+            line.value if isinstance(line.value, str) else json.dumps(line.value),
+            " ".join([str(line.origin or "default"), *line.references]),
+        )
+        for line in lines
+    ]
+    print_table(["key", "value", "from"], rows)
+
+
+def flatten(file: ConfigFile) -> None:
+    """Print a rig's layers as one file. References stay, and passwords that are written out are printed."""
+    from hashrig.config import flattening
+    from hashrig.config.writing import to_yaml
+
+    print(to_yaml(flattening.flatten(file).values), end="")
 
 
 def schema() -> None:
     """Print the JSON Schema of the config, for editors."""
     from hashrig.algorithm.registry import Registry
-    from hashrig.config.writing import json_schema
+    from hashrig.config.schema import json_schema
 
     print_json(json_schema(Registry()))
 
@@ -84,6 +181,6 @@ def import_(
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(help="Make, check, show and import config files.", no_args_is_help=True)
-    for command in (init, check, show, schema, import_):
+    for command in (init, check, show, flatten, schema, import_):
         group.command(command.__name__.rstrip("_"))(command)
     app.add_typer(group, name="config")

@@ -1,0 +1,2 @@
+extends: ../groups/nvidia.yaml
+rig: garage-1
