@@ -19,6 +19,7 @@ from hashrig.text import printable
 _EVENTS_KEPT = 100
 _LINES_QUEUED = 10_000
 _LONGEST_VALUE = 2000
+_LEVELS = logging.getLevelNamesMapping()
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,10 @@ class Event:
 class Journal:
     """Keeps the latest events. One logged with `routine=True`, such as an accepted share, is not kept."""
 
-    def __init__(self, show_routine: bool = True) -> None:
+    def __init__(self, show_routine: bool = True, least: int = logging.DEBUG) -> None:
+        """An event below the level `least` is kept, but not logged."""
         self._events: deque[Event] = deque(maxlen=_EVENTS_KEPT)
-        self._show_routine = show_routine
+        self._show_routine, self._least = show_routine, least
 
     def recent(self) -> tuple[Event, ...]:
         return tuple(self._events)
@@ -46,6 +48,8 @@ class Journal:
         elif level != "debug":
             fields = {key: value for key, value in entry.items() if key != "event"}
             self._events.append(Event(time.time(), level, entry["event"], fields))
+        if _LEVELS.get(level.upper(), logging.ERROR) < self._least:
+            raise structlog.DropEvent
         return entry
 
 
@@ -110,7 +114,8 @@ def logging_to(
     terminal: Callable[[str], None] | None = None, *, level: str = "info", as_json: bool = False
 ) -> Iterator[Journal]:
     """Send the log to standard output, or in a shorter, coloured form to `terminal`."""
-    journal = Journal(show_routine=terminal is None or level == "debug")
+    least = _LEVELS[level.upper()]
+    journal = Journal(terminal is None or level == "debug", least)
     renderer: Processor = (
         structlog.processors.JSONRenderer()
         if as_json
@@ -128,7 +133,7 @@ def logging_to(
             structlog.processors.TimeStamper("%H:%M:%S" if terminal else "iso", utc=terminal is None),
             renderer,
         ],
-        wrapper_class=structlog.make_filtering_bound_logger(logging.getLevelNamesMapping()[level.upper()]),
+        wrapper_class=structlog.make_filtering_bound_logger(min(least, logging.INFO)),
         logger_factory=lambda *_: output,
     )
     logging.root.addHandler(forward)

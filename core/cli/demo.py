@@ -20,7 +20,7 @@ _LONGEST_SET_UP = 900.0
 _WAIT_FOR_FIRST_SHARE = 30.0
 
 
-async def run_demo(name: str, seconds: float, display: Display) -> None:
+async def run_demo(name: str, seconds: float, display: Display, dashboard_port: int | None = None) -> None:
     """Raises HashrigError unless the pool accepts a share."""
     registry = installed_plugins()
     algorithm = registry.algorithm(name)
@@ -48,6 +48,7 @@ async def run_demo(name: str, seconds: float, display: Display) -> None:
         values = {
             "pools": [{"url": pool.url, "algorithm": algorithm.name, "user": "demo", "name": "local"}],
             "algorithms": {algorithm.name: settings} if settings else None,
+            "api": None if dashboard_port is None else {"listen": dashboard_port},
         }
         last = await mine(config_from_values(values, registry), display, finished, find_devices=known_devices)
     if not last.shares.accepted:

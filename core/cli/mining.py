@@ -1,4 +1,4 @@
-"""What `run` and `demo` do around a supervisor: the display, the summaries and the signals."""
+"""What `run` and `demo` do around a supervisor: the display, the monitor and the signals."""
 
 import asyncio
 import contextlib
@@ -12,6 +12,7 @@ import structlog
 
 from hashrig.cli.live import LiveTable
 from hashrig.cli.mining_flags import LogFormat, LogLevel
+from hashrig.cli.systemd import notifier
 from hashrig.config import Config
 from hashrig.devices.info import Survey
 from hashrig.errors import HashrigError
@@ -19,6 +20,7 @@ from hashrig.logs import Journal, logging_to
 from hashrig.mining import inventory
 from hashrig.mining.snapshot import Shares, Snapshot
 from hashrig.mining.supervisor import Supervisor
+from hashrig.monitor.service import Monitor
 from hashrig.pools.tasks import cancel, race
 from hashrig.profit.pilot import Pilot
 from hashrig.text import format_rate
@@ -27,6 +29,7 @@ log = structlog.get_logger()
 
 SUMMARY_INTERVAL = 30.0
 _WATCH_INTERVAL = 0.25
+_NO_FILE = "there is no config file to reload"
 
 
 @dataclass(frozen=True)
@@ -61,12 +64,31 @@ async def mine(
 ) -> Snapshot:
     """Mine until `finished` or a signal says so, and return the last snapshot."""
     supervisor = Supervisor(config, display.journal, find_devices)
-    _handle_signals(supervisor, read_config)
-    watching = asyncio.create_task(_watch(supervisor, display, finished))
-    try:
-        await race(supervisor.run(), Pilot(supervisor).run())
-    finally:
-        await cancel([watching])
+    pilot = Pilot(supervisor)
+
+    def reload() -> None:
+        if read_config is None:
+            log.warning(_NO_FILE)
+            raise HashrigError(_NO_FILE)
+        try:
+            with notifier().reloading():
+                supervisor.reload(read_config())
+        except HashrigError as error:
+            log.error("the config was not reloaded; the running one stays", problems=str(error).split("\n"))
+            monitor.reloaded(str(error))
+            raise
+        monitor.reloaded()
+
+    monitor = Monitor(supervisor, pilot, reload)
+    _handle_signals(supervisor, reload)
+    async with monitor:
+        notifier().ready()
+        watching = asyncio.create_task(_watch(supervisor, display, finished))
+        try:
+            await race(supervisor.run(), pilot.run())
+        finally:
+            notifier().stopping()
+            await cancel([watching])
     last = supervisor.snapshot()
     if display.table:
         display.table.show(last)
@@ -77,12 +99,18 @@ async def mine(
 async def _watch(supervisor: Supervisor, display: Display, finished: Callable[[Snapshot], bool]) -> None:
     next_summary = SUMMARY_INTERVAL
     while not finished(snapshot := supervisor.snapshot()):
+        notifier().alive()
         if display.table:
             display.table.show(snapshot)
         if snapshot.uptime >= next_summary:
             next_summary = snapshot.uptime + SUMMARY_INTERVAL
             _log_summary(snapshot, display.as_json, final=False)
         await asyncio.sleep(_WATCH_INTERVAL)
+    _stop(supervisor)
+
+
+def _stop(supervisor: Supervisor) -> None:
+    notifier().stopping()
     supervisor.stop()
 
 
@@ -118,27 +146,21 @@ def _log_summary(snapshot: Snapshot, as_json: bool, final: bool) -> None:
         log.info("stopped", found=shares.found, **counts(shares), reasons=reasons, routine=True)
 
 
-def _handle_signals(supervisor: Supervisor, read_config: Callable[[], Config] | None) -> None:
+def _handle_signals(supervisor: Supervisor, reload: Callable[[], None]) -> None:
     loop, on_terminal = asyncio.get_running_loop(), sys.stdout.isatty()
 
     def hang_up() -> None:
         terminal_closed = on_terminal and not sys.stdout.isatty()
         if terminal_closed:
-            supervisor.stop()
-        elif read_config is None:
-            log.warning("there is no config file to reload")
+            _stop(supervisor)
         else:
-            try:
-                supervisor.reload(read_config())
-            except HashrigError as error:
-                log.error(
-                    "the config was not reloaded; the running one stays", problems=str(error).split("\n")
-                )
+            with contextlib.suppress(HashrigError):  # It has been logged.
+                reload()
 
     if sys.platform == "win32":
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK):
-            signal.signal(number, lambda *_: loop.call_soon_threadsafe(supervisor.stop))
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(_stop, supervisor))
     else:
-        loop.add_signal_handler(signal.SIGINT, supervisor.stop)
-        loop.add_signal_handler(signal.SIGTERM, supervisor.stop)
+        loop.add_signal_handler(signal.SIGINT, _stop, supervisor)
+        loop.add_signal_handler(signal.SIGTERM, _stop, supervisor)
         loop.add_signal_handler(signal.SIGHUP, hang_up)

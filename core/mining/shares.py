@@ -1,9 +1,10 @@
 """The way of a share: from a kernel's hit, through the host's check, to the pool's answer and the books."""
 
 import asyncio
+import itertools
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
 import structlog
@@ -50,6 +51,18 @@ class ShareDesk:
         self._checker, self._submit = checker, submit
         self._tasks: set[asyncio.Task[None]] = set()
         self._next_overload_log = 0.0
+        self._labels: dict[int, str] = {}
+
+    def label(self, pools: Mapping[int, str]) -> None:
+        """Take the pools' names, by origin. Those that are alike get numbers, to keep their books apart."""
+        taken: set[str] = set()
+        for origin, name in pools.items():
+            choices = (name if number == 1 else f"{name} #{number}" for number in itertools.count(1))
+            self._labels[origin] = next(label for label in choices if label not in taken)
+            taken.add(self._labels[origin])
+
+    def label_of(self, origin: int) -> str:
+        return self._labels[origin]
 
     def take(self, candidate: Candidate, checked: Callable[[bool], None]) -> None:
         """`checked` is told whether the device's hash was right."""
@@ -94,7 +107,8 @@ class ShareDesk:
             self._settle(candidate, self._count(candidate), outcome)
 
     def _count(self, candidate: Candidate) -> list[Tally]:
-        tallies = [self.total, self.pools[candidate.order.pool_name], candidate.meter.tally]
+        pool = self.label_of(candidate.order.job.origin)
+        tallies = [self.total, self.pools[pool], candidate.meter.tally]
         for tally in tallies:
             tally.found += 1
         return tallies

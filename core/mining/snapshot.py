@@ -88,6 +88,7 @@ class Standing:
 @dataclass(frozen=True)
 class PoolStatus:
     name: str
+    """Where pools share a name, the second has " #2" after it."""
     algorithm: str
     state: str
     reason: str
@@ -95,6 +96,7 @@ class PoolStatus:
     latency: float | None
     """Seconds that the last answer to a share took."""
     shares: Shares
+    jobs: int = 0
 
 
 @dataclass(frozen=True)
@@ -107,3 +109,6 @@ class Snapshot:
     """Of the whole run, with the devices and pools that a reload has since removed."""
     checker_restarts: int
     events: tuple[Event, ...]
+    hardware_errors: int = 0
+    worker_restarts: int = 0
+    """Of the whole run, like `hardware_errors`."""

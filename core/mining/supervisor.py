@@ -25,6 +25,7 @@ from hashrig.mining.shares import ShareDesk
 from hashrig.mining.shift import Services
 from hashrig.mining.snapshot import PoolStatus, Snapshot, Standing
 from hashrig.mining.space import Ledger
+from hashrig.mining.statistics import Meter
 from hashrig.pools.failover import Failover
 from hashrig.pools.job import Outcome
 from hashrig.pools.tasks import cancel, race
@@ -53,9 +54,12 @@ class Supervisor:
         caches = Caches()
         self._checker = Checker(caches, config.mining.worker_timeout)
         self._desk = ShareDesk(self._checker, self._failover.submit)
+        self._label_pools()
         self._services = Services(Ledger(), caches, self._checker, self._desk)
         self._devices: tuple[DeviceInfo, ...] = ()
         self._cards: dict[str, Card] = {}
+        self._meters: dict[str, Meter] = {}
+        """They outlast their cards, so that no count starts again when a reload brings a card back."""
         self._spare: Child | None = None
         self._thermometers = Thermometers([])
         self._warm: set[tuple[AlgorithmSpec, int]] = set()
@@ -107,6 +111,10 @@ class Supervisor:
         """`listener` is told the device, order and outcome of every share."""
         self._desk.listeners.append(listener)
 
+    def pool_of(self, order: Order) -> str:
+        """The name that the order's pool has in a snapshot."""
+        return self._desk.label_of(order.job.origin)
+
     def standings(self) -> dict[str, Standing]:
         faults = self._pool_faults()
         return {key: card.standing(faults) for key, card in self._cards.items()}
@@ -115,6 +123,7 @@ class Supervisor:
         """Change only what differs. After a HashrigError the running config is still in place."""
         selected = select_devices(config, self._devices)
         self._failover.update(_pools_of(config))
+        self._label_pools()
         changed = [key for key in Config.model_fields if getattr(config, key) != getattr(self.config, key)]
         self.config = config
         self._checker.timeout = config.mining.worker_timeout
@@ -130,20 +139,26 @@ class Supervisor:
             devices=tuple(card.status(self._thermometers.reading(card.info.pci)) for card in cards),
             pools=tuple(
                 PoolStatus(
-                    name=pool.name,
+                    name=(name := self._desk.label_of(client.origin)),
                     algorithm=pool.algorithm,
                     state=client.state,
                     reason=client.reason,
                     difficulty=client.job.difficulty if client.job else None,
-                    latency=tallies[pool.name].latency,
-                    shares=tallies[pool.name].shares(),
+                    latency=tallies[name].latency,
+                    shares=tallies[name].shares(),
+                    jobs=client.jobs,
                 )
                 for pool, client in zip(self.config.pools, self._failover.clients, strict=True)
             ),
             shares=self._desk.total.shares(),
             checker_restarts=self._checker.restarts,
             events=self._journal.recent(),
+            hardware_errors=sum(meter.hardware_errors for meter in self._meters.values()),
+            worker_restarts=sum(meter.restarts for meter in self._meters.values()),
         )
+
+    def _label_pools(self) -> None:
+        self._desk.label({client.origin: client.name for client in self._failover.clients})
 
     async def _stopped(self) -> None:
         await self._stop.wait()
@@ -184,7 +199,8 @@ class Supervisor:
                 card.forgive()
             else:
                 log.info("using device", device=device.id, name=device.name, platform=device.platform)
-                self._cards[device.id] = Card(device, orders, self._services, self._steer, self._spare)
+                card = self._cards[device.id] = Card(device, orders, self._services, self._steer, self._spare)
+                card.meter = self._meters.setdefault(device.id, card.meter)
                 self._spare = None
         self._services.devices = len(selected)
         self._steer()

@@ -130,6 +130,8 @@ class Pool(Record):
     """With no login and no path."""
     user: str = ""
     algorithm: str
+    solo: bool = False
+    """Whether it is a node, whose shares are blocks."""
     state: str
     """idle (not needed now), connecting, ready or down."""
     reason: str = ""
@@ -177,7 +179,7 @@ class RunningConfig(Record):
     reloads: int = 0
     """Those that succeeded."""
     accepted: int = 0
-    """Accepted shares of jobs that cards were given under this config."""
+    """Shares accepted since it was loaded."""
     error: str | None = None
     """Why the last reload was refused, until one succeeds."""
 
@@ -195,8 +197,13 @@ class Status(Record):
     rig: str
     version: str
     """Of hashrig."""
+    pid: int = 0
     time: float
     uptime: float
+    paused: bool = False
+    """Whether the operator has paused every card."""
+    controls: bool = False
+    """Whether a token is configured, without which pause, resume and reload are refused."""
     config: RunningConfig
     health: Health = Health()
     totals: Totals = Totals()

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import math
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -60,7 +61,17 @@ class Pilot:
         self._recorder: Recorder | None = None
         self._feeds: dict[object, asyncio.Task[None]] = {}
         self._market: Market | None = None
+        self._verdicts: dict[str, Verdict] = {}
         supervisor.on_share(self._record_share)
+
+    @property
+    def verdicts(self) -> Mapping[str, Verdict]:
+        """The latest for each card. There are none for a moment after a reload."""
+        return self._verdicts if self._market and self._market.config is self._supervisor.config else {}
+
+    @property
+    def feed_problems(self) -> Mapping[str, str]:
+        return self._market.problems if self._market else {}
 
     async def run(self) -> None:
         config = None
@@ -82,7 +93,7 @@ class Pilot:
                 self._recorder.close()
 
     async def _configure(self, config: Config, old: Config | None) -> None:
-        profit, self._seats = config.profit, {}
+        profit, self._seats, self._verdicts = config.profit, {}, {}
         if self._recorder:
             await asyncio.to_thread(self._recorder.close)
         self._recorder = Recorder(history_path(config), profit.history_days) if profit else None
@@ -132,6 +143,7 @@ class Pilot:
             decision = decide(candidates, position, clock, market.profit)
             self._positions[status.id] = position.after(decision, clock)
             verdict = Verdict(now, status.id, decision, candidates, market.profit.dry_run, market.money(now))
+            self._verdicts[status.id] = verdict
             self._announce(seat, verdict, clock)
             if not verdict.dry_run:
                 self._act(market.config, verdict, standing)

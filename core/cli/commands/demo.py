@@ -1,5 +1,6 @@
 """`hashrig demo`: mine against a pool on this machine."""
 
+import math
 from typing import Annotated
 
 import typer
@@ -16,8 +17,18 @@ def demo(
         str, typer.Option("--algorithm", "-a", help="One from `hashrig plugin list`.")
     ] = "sha256d",
     seconds: Annotated[
-        float, typer.Option(callback=positive_seconds, help="How long to hash, set-up aside.")
-    ] = 10,
+        float | None,
+        typer.Option(
+            callback=positive_seconds,
+            help="How long to hash, set-up aside. The default is 10, or until Ctrl-C with --dashboard.",
+        ),
+    ] = None,
+    dashboard: Annotated[
+        bool, typer.Option("--dashboard", help="Serve the web dashboard on loopback.")
+    ] = False,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The dashboard's port. 0 picks a free one.")
+    ] = 4067,
     log_format: LogFormatFlag = LogFormat.auto,
     log_level: LogLevelFlag = LogLevel.info,
 ) -> None:
@@ -27,5 +38,6 @@ def demo(
     from hashrig.cli.demo import run_demo
     from hashrig.cli.mining import open_display
 
+    seconds = seconds or (math.inf if dashboard else 10)
     with open_display(log_format, log_level) as display:
-        asyncio.run(run_demo(algorithm, seconds, display))
+        asyncio.run(run_demo(algorithm, seconds, display, port if dashboard else None))

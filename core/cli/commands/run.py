@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from hashrig.cli.mining_flags import LogFormat, LogFormatFlag, LogLevel, LogLevelFlag, positive_seconds
+from hashrig.cli.systemd import notifier
 from hashrig.errors import HashrigError
 
 DEFAULT_CONFIG = Path("hashrig.yaml")
@@ -33,6 +34,7 @@ def run(
     """Mine, as a config file says or on the one pool that the flags name."""
     entry = {"algorithm": algorithm, "url": pool, "user": user, "password": password}
     path = _config_file(config, entry)
+    notifier()  # Before any child process could inherit systemd's socket.
 
     import asyncio
 
