@@ -1,0 +1,60 @@
+// Pause, resume and reload.
+
+import { hasToken, Refusal, request, setToken } from "./api.js";
+import { byId, html, update } from "./dom.js";
+import { capital } from "./format.js";
+import { askForToken } from "./token.js";
+
+const DONE = { pause: "Paused.", resume: "Resumed.", reload: "The config was reloaded." };
+const GOOD_NEWS_SHOWN = 4000;
+
+let fading;
+let busy = false;
+
+export const isPaused = (device) => device.choice.rule === "paused";
+
+/** Bad news stays until it is dismissed. */
+function tell(tone, text) {
+  clearTimeout(fading);
+  const dismiss = html("button", { type: "button", "data-action": "dismiss" }, "Dismiss");
+  update(byId("notice"), html(`div.banner.${tone}`, html("span", text), tone === "bad" && dismiss));
+  if (tone === "good") fading = setTimeout(() => update(byId("notice")), GOOD_NEWS_SHOWN);
+}
+
+async function command(action, device) {
+  const hadToken = hasToken();
+  try {
+    await request(device ? `${action}?${new URLSearchParams({ device })}` : action, "POST");
+    tell("good", DONE[action]);
+  } catch (error) {
+    if (!(error instanceof Refusal)) tell("bad", `The rig did not answer, so the ${action} may not have happened.`);
+    else if (error.status !== 401) tell("bad", `${capital(action)} was refused: ${error.message}`);
+    else if (await askForToken(hadToken)) await command(action, device);
+  }
+}
+
+/** Every button with a `data-action` works, wherever and whenever it is drawn. */
+export function listenToButtons(afterwards) {
+  document.addEventListener("click", async (event) => {
+    const { action, device } = event.target.closest("[data-action]")?.dataset ?? {};
+    if (action === "dismiss") update(byId("notice"));
+    if (action === "forget") setToken(null);
+    if (action in DONE && !busy) {
+      busy = true;
+      await command(action, device).finally(() => (busy = false));
+    }
+    if (action) afterwards();
+  });
+}
+
+export function showControls(devices) {
+  const button = (style, action, words) => html(`button.${style}`, { type: "button", "data-action": action }, words);
+  const paused = devices.filter(isPaused).length;
+  update(
+    byId("controls"),
+    paused > 0 && button("primary", "resume", "Resume"),
+    (paused === 0 || paused < devices.length) && button("", "pause", "Pause"),
+    button("", "reload", "Reload config"),
+    hasToken() && button("plain", "forget", "Forget token"),
+  );
+}

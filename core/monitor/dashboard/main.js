@@ -1,0 +1,101 @@
+// Asks the rig again and again, and shows either its answer or that there is none.
+
+import { hasToken, Refusal, request } from "./api.js";
+import { cards } from "./cards.js";
+import { showHistory } from "./chart.js";
+import { listenToButtons, showControls } from "./controls.js";
+import { byId, update } from "./dom.js";
+import { duration, moment } from "./format.js";
+import { events, pools } from "./lists.js";
+import { headline, health, totals } from "./summary.js";
+import { askForToken } from "./token.js";
+
+const FORMAT = 1;
+const INTERVAL = 2000;
+const SOON = 600; // The rig repeats an answer for half a second.
+const FAILURES_FORGIVEN = 1;
+
+let last = null;
+let answeredAt = 0;
+let historyDue = 0;
+let failures = 0;
+let timer;
+let asking = false;
+
+/** `link` is live, locked or lost. */
+function setLink(link, words) {
+  document.body.dataset.link = link;
+  document.title = [words, last?.rig, "hashrig"].filter(Boolean).join(" · ");
+  byId("connecting").hidden = true;
+  byId("locked").hidden = link !== "locked";
+  byId("lost").hidden = link !== "lost";
+  byId("controls").hidden = link !== "live";
+  byId("figures").hidden = link === "locked" || !last;
+}
+
+function show(status) {
+  setLink("live", headline(status));
+  update(byId("rig"), status.rig);
+  update(byId("about"), `hashrig ${status.version} · up ${duration(status.uptime)}`);
+  update(byId("health"), health(status));
+  update(byId("totals"), totals(status));
+  update(byId("cards"), cards(status));
+  update(byId("pools"), pools(status));
+  showEvents();
+  showControls(status.devices);
+}
+
+const showEvents = () => update(byId("events"), events(last, byId("only-trouble").checked));
+
+function showLost(error) {
+  const now = Date.now() / 1000;
+  update(
+    byId("lost-detail"),
+    error instanceof Refusal && `Its address says: ${error.message}. `,
+    last && `The figures below are from ${moment(answeredAt)}, ${duration(now - answeredAt)} ago. `,
+    "Still trying.",
+  );
+  setLink("lost", "Not answering");
+}
+
+async function unlock(wasRefused) {
+  setLink("locked", "Token needed");
+  if (await askForToken(wasRefused)) askIn(0);
+}
+
+async function refreshHistory() {
+  if (performance.now() < historyDue) return;
+  const history = await request("history").catch(() => null);
+  if (!history) return;
+  historyDue = performance.now() + Math.min(history.interval, 15) * 1000;
+  showHistory(history);
+}
+
+async function ask() {
+  const hadToken = hasToken();
+  asking = true;
+  try {
+    const status = await request("status");
+    if (status.format !== FORMAT) throw new Refusal(200, "a status in another format, so reload this page");
+    [last, answeredAt, failures] = [status, Date.now() / 1000, 0];
+    show(status);
+    await refreshHistory();
+  } catch (error) {
+    if (error.status === 401) return void unlock(hadToken);
+    if (++failures > FAILURES_FORGIVEN) showLost(error);
+  } finally {
+    asking = false;
+  }
+  askIn(failures === FAILURES_FORGIVEN ? SOON : INTERVAL);
+}
+
+function askIn(milliseconds) {
+  clearTimeout(timer);
+  if (!asking) timer = setTimeout(ask, milliseconds);
+}
+
+listenToButtons(() => askIn(SOON));
+byId("unlock").addEventListener("click", () => unlock(false));
+byId("only-trouble").addEventListener("change", showEvents);
+document.addEventListener("visibilitychange", () => document.body.dataset.link !== "locked" && askIn(0));
+askIn(0);

@@ -1,0 +1,1 @@
+"""Asks every rig of a fleet for its status, and ranks the answers."""
