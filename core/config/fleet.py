@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -14,7 +15,7 @@ from hashrig.config.document import ConfigError, Fault, Origin
 from hashrig.config.layers import Layers, Merged
 from hashrig.config.model import Identity
 from hashrig.config.problems import EXTENDS, explain
-from hashrig.config.reading import read_text
+from hashrig.config.reading import parse_yaml, read_text
 from hashrig.config.references import RIG, Filler
 from hashrig.text import printable
 
@@ -68,7 +69,7 @@ def _read_rig(file: Path, layers: Layers, secrets: dict[Path, str]) -> FleetRig:
         faults = [filler.root.fault(*problem) for problem in explain(error, Identity)]
     except ConfigError as error:
         faults = list(error.faults)
-    return FleetRig(file, name, None, "; ".join(map(str, faults[:3])))
+    return FleetRig(file, name, None, "; ".join(map(str, ConfigError.of(faults).faults[:3])))
 
 
 def known_name(filler: Filler) -> str:
@@ -99,8 +100,8 @@ def survey(folder: Path, layers: Layers) -> Survey:
 
     def is_rig(file: Path) -> bool:
         if housed and file not in housed:
-            return spelt[file] not in extended and _has_name(file, layers)
-        return spelt[file] not in extended or _has_name(file, layers)
+            return spelt[file] not in extended and _has_name(file)
+        return spelt[file] not in extended or _has_name(file)
 
     rigs = set(filter(is_rig, ours))
     used = {base for file in rigs for base in bases[file]}
@@ -135,24 +136,29 @@ def _files(folder: Path) -> Iterator[Path]:
 
 
 def _looks_like_a_config(file: Path) -> bool:
-    """By its text, since a rig's file may be broken and another tool's may be YAML that we refuse."""
     try:
-        keys = {key.lower() for key in _TOP_KEY.findall(read_text(file).replace("\r", "\n"))}
+        keys = _top_keys(file)
     except ConfigError:
         return True
     return bool(keys & {RIG, EXTENDS, "pools", "devices"}) or any(
-        get_close_matches(key, (EXTENDS, "pools"), cutoff=0.85) for key in keys
+        get_close_matches(key, (EXTENDS, "pools"), cutoff=0.8) for key in keys
     )
 
 
-def _has_name(file: Path, layers: Layers) -> bool:
-    try:
-        return bool(layers.layer(file).values.text(RIG))
-    except ConfigError:
-        try:
-            return RIG in _TOP_KEY.findall(read_text(file))
-        except ConfigError:
-            return False
+def _top_keys(file: Path) -> set[str]:
+    """By the text, since a rig's file may be broken and another tool's may be YAML that we refuse."""
+    text = read_text(file)
+    keys = _TOP_KEY.findall(text.replace("\r", "\n"))
+    if not keys:
+        with suppress(ConfigError):
+            keys = list(parse_yaml(text, file).keys)
+    return {key.lower() for key in keys}
+
+
+def _has_name(file: Path) -> bool:
+    with suppress(ConfigError):
+        return RIG in _top_keys(file)
+    return False
 
 
 def _bases(file: Path, layers: Layers) -> set[Path]:

@@ -42,6 +42,7 @@ class Layers:
         self._only = only
         self._layers: dict[Path, Layer | ConfigError] = {}
         self._located: dict[tuple[Path, str], Path] = {}
+        self._spellings: dict[Path, Path] = {}
         self._merged: dict[tuple[Layer, ...], Merged] = {(): Merged(Node({}))}
 
     def merged(self, file: Path) -> Merged:
@@ -64,9 +65,7 @@ class Layers:
 
     def spelling(self, file: Path) -> Path:
         """The name by which `bases` knows this file."""
-        if file.is_symlink():
-            return self._locate(file.parent, f"./{file.name}")
-        return self._locate(file.parent, ".") / file.name
+        return self._locate(file.parent, f"./{file.name}")
 
     def _read(self, file: Path) -> Layer:
         root = read_yaml(file)
@@ -77,7 +76,7 @@ class Layers:
         except KeyProblem as problem:
             raise root.error([(("version",), str(problem))]) from None
         names = root.keys[EXTENDS].entries if EXTENDS in root.keys else []
-        if names and file.is_symlink():
+        if names and file.is_symlink() and file.is_file():
             return self.layer(self.spelling(file))
         if len(names) > MAX_FILES:
             raise root.error([((EXTENDS,), _TOO_MANY)])
@@ -101,7 +100,8 @@ class Layers:
         if (folder, name) not in self._located:
             real = Path(os.path.realpath(local_path(folder, name)))
             relative = not folder.is_absolute() and real.is_relative_to(Path.cwd().parent)
-            self._located[folder, name] = Path(os.path.relpath(real)) if relative else real
+            spelt = Path(os.path.relpath(real)) if relative else real
+            self._located[folder, name] = self._spellings.setdefault(real, spelt)
         return self._located[folder, name]
 
     def _visit(self, layer: Layer, trail: list[Layer], order: list[Layer]) -> None:

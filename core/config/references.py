@@ -104,7 +104,7 @@ class Filler:
         self.used.append(filling)
         if filling.text is None:
             return self._refuse(node, path, f"{what} {lack}", absent=True)
-        if not filling.text.strip() and path[-1] != "password":
+        if not filling.text.strip() and (filling.file or path[-1] != "password"):
             return self._refuse(node, path, f"{what} is empty", absent=True)
         if len(filling.text) > MAX_LENGTH:
             return self._refuse(node, path, f"{what} holds more than {MAX_LENGTH} characters")
@@ -116,7 +116,7 @@ class Filler:
         """With the reason why it has no text, if it has none."""
         try:
             if file not in self._files:
-                self._files[file] = read_text(file).strip("\r\n")
+                self._files[file] = "\n".join(filter(str.strip, re.split("[\r\n]", read_text(file))))
         except (ConfigError, ValueError) as error:
             cause = error.__context__
             reason = cause.strerror if isinstance(cause, OSError) else "it is not one line of UTF-8 or UTF-16"

@@ -30,3 +30,22 @@ def refusal(load, tmp_path):
         return str(caught.value).replace(str(tmp_path / "rig.yaml"), "rig.yaml")
 
     return refusal
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    """Writes files by name into the working folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def files(texts):
+        for name, text in texts.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_bytes(text if isinstance(text, bytes) else dedent(text).encode())
+
+    return files
+
+
+def refused(file):
+    with pytest.raises(ConfigError) as caught:
+        load_config(file, REGISTRY)
+    return str(caught.value)

@@ -41,6 +41,8 @@ RIG = [
         ("{select: cpu, enabled: true}", [0, 1, 2, 3, 4]),
         ("{select: cpu, algorithm: groestl}", [0, 1, 2, 3, 4]),
         ("0, 2", [0, 2]),
+        ("{select: '*Arc*', optional: true, enabled: false}", [0, 1, 2]),
+        ("{select: 9, optional: true}, {select: 1, optional: true}", [1]),
         ("0, {select: gpu, batch_time: 5ms}", [0]),
         ("0, {select: '*RX 580*', intensity: 20}", [0, 1]),
         ("all", [0, 1, 2]),

@@ -130,3 +130,16 @@ def test_whatever_is_imported_is_a_valid_config(imported, in_pool, at_top):
     with contextlib.suppress(ConfigError):
         values = imported({"pools": [POOL | in_pool], **at_top}).values
     assert config_from_values(values, REGISTRY).pools
+
+
+def test_the_lookup_gap_goes_to_scrypt_alone(imported):
+    pools = [POOL | {"algorithm": "scrypt"}, POOL | {"algorithm": "groestl"}]
+    found = imported({"pools": pools, "lookup-gap": "2,3,999", "intensity": "13,13"})
+    assert found.values["devices"] == [
+        {"select": "all", "intensity": 13},
+        {"select": 0, "tuning": {"scrypt": {"lookup_gap": 2}}},
+        {"select": 1, "tuning": {"scrypt": {"lookup_gap": 3}}},
+    ]
+    assert [line.split(":")[0] for line in found.left_out] == ["lookup-gap"]
+    found = imported({"pools": pools[1:], "lookup-gap": "2"})
+    assert (found.left_out, "devices" in found.values) == (["lookup-gap: only scrypt has one here"], False)
