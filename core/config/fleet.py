@@ -98,19 +98,17 @@ def survey(folder: Path, layers: Layers) -> Survey:
     extended = {base for found in bases.values() for base in found}
     spelt = {file: layers.spelling(file) for file in ours}
 
+    among_rigs = housed or set(ours)
+
     def is_rig(file: Path) -> bool:
-        if housed and file not in housed:
-            return spelt[file] not in extended and _has_name(file)
-        return spelt[file] not in extended or _has_name(file)
+        if file in among_rigs:
+            return spelt[file] not in extended or _has_name(file)
+        return spelt[file] not in extended and _has_name(file)
 
     rigs = set(filter(is_rig, ours))
     used = {base for file in rigs for base in bases[file]}
     # Files that extend only each other are in a cycle, which must be told.
-    rigs |= {
-        file
-        for file in ours
-        if spelt[file] not in used and (file in housed or not housed) and spelt[file] in bases[file]
-    }
+    rigs |= {file for file in ours if file in among_rigs and spelt[file] in bases[file] - used}
     if not rigs:
         raise ConfigError(f"{printable(folder)}: no rig's config is here; put them in {RIGS}/, as NAME.yaml")
     others = [file for file in sorted({*yaml_files, *housed} - rigs) if layers.spelling(file) not in used]
