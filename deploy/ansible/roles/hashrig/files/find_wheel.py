@@ -1,0 +1,71 @@
+"""Runs on the control machine. Finds the wheel that every rig gets, building it once if it comes from git."""
+
+import hashlib
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+from hashrig.storage import cache_dir
+
+
+def run(what, *command):
+    done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    if done.returncode:
+        sys.exit(f"{what}: {re.sub('://[^/ ]*@', '://', done.stderr)[-1500:]}")
+    return done.stdout
+
+
+def commit_of(url, ref):
+    if re.fullmatch("[0-9a-f]{40}", ref):
+        return ref
+    listing = run("cannot read hashrig_git_url", "git", "ls-remote", "--", url, ref, f"{ref}^{{}}")
+    commits = {name: commit for commit, name in map(str.split, listing.splitlines())}
+    for name in (f"refs/tags/{ref}^{{}}", f"refs/tags/{ref}", f"refs/heads/{ref}", f"{ref}^{{}}", ref):
+        if name in commits:
+            return commits[name]
+    sys.exit(f"hashrig_git_url has no tag or branch {ref!r}; a commit needs all 40 digits")
+
+
+def built(url, ref):
+    commit = commit_of(url, ref)
+    folder = cache_dir("wheels") / commit
+    if not folder.exists():
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            source, wheels = Path(scratch, "source"), Path(scratch, "wheels")
+            run("cannot clone hashrig_git_url", "git", "clone", "--quiet", "--", url, source)
+            run(f"cannot check out {ref!r}", "git", "-C", source, "checkout", "--quiet", commit)
+            pip = [sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", wheels]
+            run(f"cannot build {ref!r}", *pip, source)
+            wheels.rename(folder)
+    return next(folder.glob("*.whl"))
+
+
+def describe(wheel):
+    """A build is named by its files, so a rebuilt wheel is no change, and a patched one is."""
+    if not (named := re.fullmatch(r"hashrig-([\w.+!]+)-.+\.whl", wheel.name)):
+        sys.exit(f"{wheel} is not a wheel of hashrig, which is named hashrig-VERSION-py3-none-any.whl")
+    digest = hashlib.sha256()
+    try:
+        with zipfile.ZipFile(wheel) as archive:
+            for name in sorted(archive.namelist()):
+                if not name.endswith((".dist-info/RECORD", ".dist-info/WHEEL")):
+                    digest.update(name.encode() + hashlib.sha256(archive.read(name)).digest())
+    except (OSError, zipfile.BadZipFile) as error:
+        sys.exit(f"cannot read {wheel}: {error}")
+    return {"path": str(wheel), "version": named[1], "digest": digest.hexdigest()}
+
+
+def main():
+    request = json.load(sys.stdin)
+    wheel, url, ref = request["wheel"], request["url"].removeprefix("git+"), request["ref"]
+    if bool(wheel) == bool(url) or bool(url) != bool(ref):
+        sys.exit("give either hashrig_wheel, or hashrig_git_url and hashrig_git_ref")
+    print(json.dumps(describe(Path(wheel).expanduser().absolute() if wheel else built(url, ref))))
+
+
+if __name__ == "__main__":
+    main()
