@@ -68,6 +68,9 @@ def _lines(row: Row, cells: dict[str, str], widths: dict[str, int], width: int) 
     lead = _padded(cells["Rig"], widths["Rig"])
     state = _padded(row.state, widths["State"])
     rest = "".join(_padded(cells[name] or "-", widths[name]) for name in figures)
+    above = []
+    if cell_len(cells["Rig"]) > widths["Rig"] and cell_len(lead + state + rest) > width:
+        above, lead = [[Segment(part)] for part in wrapped(cells["Rig"], width)], _padded("", widths["Rig"])
     problems = _some([printable(problem, 400) for problem in row.problems])
     beside = "; ".join(problems)
     if cell_len(lead + state + rest + beside) <= width:
@@ -80,6 +83,7 @@ def _lines(row: Row, cells: dict[str, str], widths: dict[str, int], width: int) 
     first[-1] = Segment(first[-1].text.rstrip(), first[-1].style)
     under_rate = " " * sum(widths.get(name, 0) + _GAP for name in ("Rig", "State", "Cards"))
     return [
+        *above,
         first,
         *([Segment(under_rate + rate)] for rate in _some(_rates(row))[1:]),
         *(

@@ -11,7 +11,7 @@ from hashrig.cli.output import JsonFlag
 
 
 def status(
-    folder: Annotated[Path, typer.Argument(metavar="[FOLDER]", help="The fleet's config files.")] = Path(),
+    folder: Annotated[Path, typer.Argument(help="The fleet's config files.")] = Path(),
     as_json: JsonFlag = False,
     watch: Annotated[bool, typer.Option("--watch", "-w", help="A live view, until Ctrl-C.")] = False,
     interval: Annotated[

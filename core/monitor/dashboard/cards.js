@@ -2,22 +2,28 @@
 
 import { isPaused } from "./controls.js";
 import { html } from "./dom.js";
-import { amount, capital, count, measure, plural, rate } from "./format.js";
-import { badge, dotted, fact, fault, rateFigure, title } from "./parts.js";
+import { amount, capital, measure, plural, rate } from "./format.js";
+import { badge, dotted, fact, fault, rateFigure, shareFacts, title } from "./parts.js";
 
 const TONES = { mining: "good", parked: "bad", paused: "warn", waiting: "warn", restarting: "warn" };
 const PROBLEM_TONES = { warning: "warn", critical: "bad" };
 
 export function cards(status) {
   if (!status.devices.length) return html("p.panel.empty", "No card has been found yet.");
-  return status.devices.map((device) => card(device, status.health.problems.find((problem) => problem.device === device.id)));
+  return status.devices.map((device) => card(device, status));
 }
 
-function card(device, problem) {
+/** Resuming also gives a parked card another try. */
+function button(device) {
+  const words = device.state === "parked" ? "Retry" : isPaused(device) ? "Resume" : "Pause";
+  const target = { "data-action": words === "Pause" ? "pause" : "resume", "data-device": device.id };
+  return html("button", { type: "button", "aria-label": `${words} card ${device.index}`, ...target }, words);
+}
+
+function card(device, status) {
+  const problem = status.health.problems.find((each) => each.device === device.id);
   const { sensors, shares, choice } = device;
   const hot = choice.rule === "too_hot";
-  const action = isPaused(device) ? "resume" : "pause";
-  const button = { type: "button", "data-action": action, "data-device": device.id, "aria-label": `${capital(action)} card ${device.index}` };
   return html(
     "article.panel.card",
     { "data-tone": PROBLEM_TONES[problem?.level] },
@@ -37,45 +43,40 @@ function card(device, problem) {
       fact("Power", measure(sensors.watts, " W")),
       fact("Fan", measure(sensors.fan_percent, "%")),
       fault("Restarts", device.restarts),
-      fact("Accepted", count(shares.accepted)),
-      fault("Rejected", shares.rejected),
-      fault("Dropped", shares.dropped),
+      shareFacts(shares),
       fault("Errors", device.hardware_errors),
     ),
     html(
       "div.why",
-      html("button", button, capital(action)),
+      status.controls && button(device),
       html("p", capital(choice.sentence)),
       html("p.quiet", !choice.sentence.includes(device.detail) && capital(device.detail)),
       html("p.quiet", choice.dry_run && `Dry run: ${choice.dry_run}`),
-      choice.candidates.length > 1 && candidates(choice),
+      choice.candidates.length > (choice.currency ? 0 : 1) && candidates(choice),
     ),
   );
 }
 
-function candidates(choice) {
-  const priced = choice.currency != null;
-  const columns = priced ? ["Pool", "Revenue", "Power", "Net"] : ["Pool"];
-  const row = (each) =>
+function candidates({ candidates: all, currency }) {
+  const line = (each) =>
     html(
-      each.chosen ? "tr.chosen" : "tr",
+      each.chosen ? "li.chosen" : "li",
+      html("span", each.pool, each.chosen && html("small.good", " chosen")),
+      html("span.net", each.net != null && `${amount(each.net)} net`),
       html(
-        "th",
-        { scope: "row" },
-        each.pool,
-        each.chosen && html("span.good", " ✓", html("span.spoken", " chosen")),
-        html("small", dotted(each.algorithm, each.rate && rate(each.rate), each.net == null && each.source)),
-        each.obstacle && html("small.warn", each.obstacle),
+        "p.quiet",
+        dotted(
+          each.algorithm,
+          each.rate && rate(each.rate),
+          each.revenue == null ? each.source : `${amount(each.revenue)} revenue`,
+          each.power_cost && `${amount(each.power_cost)} for power`,
+        ),
       ),
-      priced && [each.revenue, each.power_cost, each.net].map((value) => html("td", amount(value))),
+      each.obstacle && html("p.warn", capital(each.obstacle)),
     );
   return html(
     "details",
-    html("summary", `Compare ${plural(choice.candidates.length, "pool")}`, priced && `, in ${choice.currency} a day`),
-    html(
-      "table",
-      html("thead", html("tr", columns.map((name) => html("th", { scope: "col" }, name)))),
-      html("tbody", choice.candidates.map(row)),
-    ),
+    html("summary", `Compare ${plural(all.length, "pool")}`, currency && `, in ${currency} a day`),
+    html("ul.candidates", all.map(line)),
   );
 }

@@ -9,7 +9,6 @@ const DONE = { pause: "Paused.", resume: "Resumed.", reload: "The config was rel
 const GOOD_NEWS_SHOWN = 4000;
 
 let fading;
-let busy = false;
 
 export const isPaused = (device) => device.choice.rule === "paused";
 
@@ -39,22 +38,19 @@ export function listenToButtons(afterwards) {
     const { action, device } = event.target.closest("[data-action]")?.dataset ?? {};
     if (action === "dismiss") update(byId("notice"));
     if (action === "forget") setToken(null);
-    if (action in DONE && !busy) {
-      busy = true;
-      await command(action, device).finally(() => (busy = false));
-    }
+    if (action in DONE) await command(action, device);
     if (action) afterwards();
   });
 }
 
-export function showControls(devices) {
+export function showControls({ devices, controls }) {
   const button = (style, action, words) => html(`button.${style}`, { type: "button", "data-action": action }, words);
   const paused = devices.filter(isPaused).length;
-  update(
-    byId("controls"),
+  const buttons = [
     paused > 0 && button("primary", "resume", "Resume"),
     (paused === 0 || paused < devices.length) && button("", "pause", "Pause"),
     button("", "reload", "Reload config"),
     hasToken() && button("plain", "forget", "Forget token"),
-  );
+  ];
+  update(byId("controls"), controls ? buttons : html("p.quiet", "To pause or reload from here, set ", html("code", "api.token"), "."));
 }

@@ -16,16 +16,16 @@ export function rateParts(value) {
 }
 
 export const rate = (value) => (value == null ? NONE : rateParts(value).join(" "));
-export const count = (value) => value.toLocaleString("en");
+export const count = (value) => value.toLocaleString("en", value < 1e6 ? {} : { notation: "compact", maximumSignificantDigits: 3 });
 export const measure = (value, unit) => (value == null ? NONE : `${count(Math.round(value))}${unit}`);
 export const plural = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** Three telling digits, for amounts that may be 0.0000123 or 45,600. */
-export function amount(value) {
+export function amount(value, smallestPlain = 1e-6) {
   if (value == null) return NONE;
   const size = Math.abs(value);
-  if (size && size < 1e-6) return value.toExponential(2);
+  if (size && size < smallestPlain) return value.toExponential(2);
   return value.toLocaleString("en", { maximumSignificantDigits: 3, notation: size >= 1e6 ? "compact" : "standard" });
 }
 

@@ -1,8 +1,8 @@
 // The pools, and the recent events.
 
 import { html } from "./dom.js";
-import { amount, capital, count, measure, moment, NONE, plural } from "./format.js";
-import { badge, dotted, fact, fault, reasons, title } from "./parts.js";
+import { amount, capital, measure, moment, NONE, plural } from "./format.js";
+import { badge, dotted, fact, reasons, shareFacts, title } from "./parts.js";
 
 const POOL_TONES = { ready: "good", connecting: "warn", down: "bad" };
 const EVENT_TONES = { warning: "warn", error: "bad" };
@@ -19,10 +19,8 @@ export function pools(status) {
       pool.reason && html(pool.state === "down" ? "p.bad" : "p.quiet", capital(pool.reason)),
       html(
         "dl.facts",
-        fact("Accepted", count(pool.shares.accepted)),
-        fault("Rejected", pool.shares.rejected),
-        fault("Dropped", pool.shares.dropped),
-        fact("Difficulty", amount(pool.difficulty)),
+        shareFacts(pool.shares),
+        fact("Difficulty", amount(pool.difficulty, 0.001)),
         fact("Latency", pool.latency == null ? NONE : measure(pool.latency * 1000, " ms")),
       ),
       reasons(pool.shares),

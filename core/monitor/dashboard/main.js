@@ -42,7 +42,7 @@ function show(status) {
   update(byId("cards"), cards(status));
   update(byId("pools"), pools(status));
   showEvents();
-  showControls(status.devices);
+  showControls(status);
 }
 
 const showEvents = () => update(byId("events"), events(last, byId("only-trouble").checked));
@@ -71,22 +71,25 @@ async function refreshHistory() {
   showHistory(history);
 }
 
+async function readStatus() {
+  const status = await request("status");
+  if (status.format !== FORMAT) throw new Refusal(200, "a status in another format, so reload this page");
+  return status;
+}
+
 async function ask() {
   const hadToken = hasToken();
   asking = true;
-  try {
-    const status = await request("status");
-    if (status.format !== FORMAT) throw new Refusal(200, "a status in another format, so reload this page");
-    [last, answeredAt, failures] = [status, Date.now() / 1000, 0];
-    show(status);
-    await refreshHistory();
-  } catch (error) {
-    if (error.status === 401) return void unlock(hadToken);
-    if (++failures > FAILURES_FORGIVEN) showLost(error);
-  } finally {
-    asking = false;
-  }
+  const answer = await readStatus().catch((error) => error);
+  asking = false;
+  if (answer.status === 401) return unlock(hadToken);
+  failures = answer instanceof Error ? failures + 1 : 0;
   askIn(failures === FAILURES_FORGIVEN ? SOON : INTERVAL);
+  if (failures > FAILURES_FORGIVEN) showLost(answer);
+  if (failures) return;
+  [last, answeredAt] = [answer, Date.now() / 1000];
+  show(answer);
+  await refreshHistory();
 }
 
 function askIn(milliseconds) {

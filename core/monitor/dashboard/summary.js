@@ -1,6 +1,5 @@
 // The rig at a glance: its health, and its totals.
 
-import { isPaused } from "./controls.js";
 import { html } from "./dom.js";
 import { amount, capital, count, measure, plural, rate } from "./format.js";
 import { ago, dotted, figure, rateFigure } from "./parts.js";
@@ -10,10 +9,10 @@ const WORDS = { ok: "Healthy", warning: "Needs a look", critical: "Needs attenti
 const PROBLEMS_SHOWN = 6;
 
 /** Words and tone. A rig that is paused or starting is not ill, unless something else is wrong. */
-function verdict({ health, devices }) {
+function verdict({ health, paused }) {
   const only = (code) => health.problems.length > 0 && health.problems.every((problem) => problem.code === code);
   if (only("starting")) return ["Starting", "idle"];
-  if (only("paused") && devices.every(isPaused)) return ["Paused", "warn"];
+  if (only("paused") && paused) return ["Paused", "warn"];
   return [WORDS[health.level], TONES[health.level]];
 }
 
@@ -42,9 +41,9 @@ export function totals(status) {
       tile(dotted(total.algorithm, plural(total.devices, "card")), rateFigure(total.rate), `${rate(total.share_rate)} by shares`),
     ),
     tile(
-      accepted ? `Shares · last ${ago(accepted, status)}` : "Shares",
-      figure(count(shares.accepted), "accepted"),
-      `${count(shares.rejected)} rejected, ${count(shares.dropped)} dropped`,
+      "Accepted shares",
+      figure(count(shares.accepted), accepted && `last ${ago(accepted, status)}`),
+      `${count(shares.rejected)} rejected, ${count(shares.dropped)}\u00a0dropped`,
     ),
     watts != null && tile("Power", figure(measure(watts, ""), "W"), temperature != null && `Hottest card ${measure(temperature, " °C")}`),
     watts == null && temperature != null && tile("Hottest card", figure(measure(temperature, ""), "°C")),
@@ -52,7 +51,7 @@ export function totals(status) {
       tile(
         "Estimated net a day",
         figure(amount(earnings.net), earnings.currency),
-        `after ${amount(earnings.power_cost)} for power`,
+        earnings.power_cost ? `after ${amount(earnings.power_cost)} for power` : "with no cost of power",
       ),
   ];
 }

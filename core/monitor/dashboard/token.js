@@ -5,14 +5,17 @@ import { byId } from "./dom.js";
 
 const dialog = byId("token-dialog");
 const field = byId("token");
+let settle;
 
+dialog.addEventListener("close", () => dialog.open || settle(false));
 byId("token-cancel").addEventListener("click", () => dialog.close());
 byId("token-form").addEventListener("submit", (event) => {
   event.preventDefault();
   const token = field.value.trim();
   if (/^[ -~]+$/.test(token)) {
     setToken(token);
-    dialog.close("entered");
+    settle(true);
+    dialog.close();
   } else {
     byId("token-error").textContent = "A token has only ASCII letters, digits and punctuation.";
   }
@@ -21,9 +24,8 @@ byId("token-form").addEventListener("submit", (event) => {
 /** Resolves to whether one was entered. */
 export function askForToken(wasRefused) {
   byId("token-error").textContent = wasRefused ? "The rig refused that token." : "";
-  dialog.returnValue = field.value = "";
+  field.value = "";
   if (!dialog.open) dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.addEventListener("close", () => resolve(dialog.returnValue === "entered"), { once: true });
-  });
+  settle?.(false);
+  return new Promise((resolve) => (settle = resolve));
 }
