@@ -27,6 +27,7 @@
           {{ ansible_play_hosts | map('extract', hostvars) | selectattr('hashrig_differences')
              | map(attribute='inventory_hostname') | list }}
       changed_when: false
+      when: not ansible_check_mode
 
 - name: Change the canaries, and then the others in batches
   hosts: "{{ groups.hashrig_queue | default('all:!all') }}"

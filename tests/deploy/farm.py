@@ -54,10 +54,13 @@ class LocalRig:
         self.root, self.token = folder / "opt", f"token-of-{name}"
         folder.mkdir()
 
-    def status(self):
+    def ask(self, method, what):
         with closing(http.client.HTTPConnection(self.host, self.port, timeout=120)) as link:
-            link.request("GET", "/api/v1/status")
+            link.request(method, f"/api/v1/{what}", headers={"Authorization": f"Bearer {self.token}"})
             return json.load(link.getresponse())
+
+    def status(self):
+        return self.ask("GET", "status")
 
     def pid(self):
         return (self.folder / "pid").read_text()
@@ -83,7 +86,7 @@ class Farm:
         ]
         self.secrets = {"POOL_PASSWORD": PASSWORD, "UNUSED": "unused-secret"}
         self.hosts = {rig.name: {"home": str(rig.folder), "ansible_connection": "local"} for rig in self.rigs}
-        self.canaries, self.wheel = [], make_wheel(folder, "1.0")
+        self.canaries, self.resting, self.wheel = [], False, make_wheel(folder, "1.0")
         self.write_base(pool)
         (self.fleet / "secrets").mkdir()
         for rig in self.rigs:
@@ -119,7 +122,7 @@ class Farm:
             "hashrig_log_command": "tail {{ home }}/log",
             "hashrig_timeout": 240,
             "hashrig_batch": 2,
-            "hashrig_poll": 2,
+            "hashrig_poll": 3,
         }
         write(self.folder / "settings.yaml", settings | variables)
         groups = {"rigs": {"hosts": self.hosts}, "canaries": {"hosts": dict.fromkeys(self.canaries)}}
@@ -140,12 +143,22 @@ class Farm:
     def roll_out(self, *options, fails=False, **variables):
         """The output, as one line. However verbose, it holds no secret."""
         process = self.start("-vvv", *options, **variables)
-        output, _ = process.communicate()
+        output = ""
+        with process:
+            for line in process.stdout:
+                output += line
+                self._rest(line)
         (self.folder / "output").write_text(output)
         assert bool(process.returncode) == fails, output[-8000:]
         for secret in ("token-of-", "unused-secret", "7*7", WRITTEN_OUT):
             assert secret not in output
         return re.sub(r"\s+", " ", output)
+
+    def _rest(self, line):
+        """A rig that has given its proof is paused, which leaves the processors to the others."""
+        for rig in self.rigs:
+            if self.resting and f"{rig.name} is mining, with" in line:
+                rig.ask("POST", "pause")
 
     def fingerprints(self, rigs=None):
         return [rig.fingerprint() for rig in rigs or self.rigs]

@@ -20,8 +20,8 @@ POOL = {"name": "main", "url": "pool.invalid:1", "algorithm": "sha256d", "user":
 
 
 def bundle(config, root="/opt/hashrig", **secrets):
-    build = {"path": "/hashrig-1-py3-none-any.whl", "version": "1", "digest": ""}
-    settings = {"user": "miner", "group": "miners", "unit_file": "", "pip_args": []}
+    build = {"path": "/hashrig-1-py3-none-any.whl", "version": "1", "digest": "", "source": {}}
+    settings = {"user": "miner", "group": "miners", "unit_file": "", "pip_args": [], "source": {}}
     made = SCRIPT["bundle"](settings | {"build": build, "config": config, "root": root, "secrets": secrets})
     return {name: base64.b64decode(data).decode() for name, data in made["files"].items()}
 

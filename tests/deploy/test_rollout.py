@@ -3,17 +3,22 @@
 import stat
 from contextlib import closing
 
+import pytest
+
 from tests.deploy.farm import PASSWORD, WRITTEN_OUT, Farm, make_wheel
 
 
-def test_an_install_a_bad_change_a_good_one_and_a_repeat(tmp_path, start_pool, port):
+@pytest.mark.parametrize("version", ["1.0", pytest.param("2.0", marks=pytest.mark.full)])
+def test_an_install_a_bad_change_a_good_one_and_a_repeat(tmp_path, start_pool, port, version):
     """One story, since each step needs the rigs as the last one left them."""
     pool = start_pool(password=PASSWORD)
     with closing(Farm(tmp_path, pool, port, "abc")) as farm:
-        farm.canaries = ["b"]
+        farm.canaries, farm.resting = ["b"], True
         install(farm, pool)
+        if version != "1.0":
+            farm.wheel = make_wheel(tmp_path, version)
         bad_change(farm, pool, start_pool(password=WRITTEN_OUT))
-        good_change(farm, start_pool(password=WRITTEN_OUT))
+        good_change(farm, start_pool(password=WRITTEN_OUT), version)
         before = farm.fingerprints()
         (farm.fleet / "base.yaml").write_text((farm.fleet / "base.yaml").read_text() + "# a comment\n")
         assert farm.roll_out().count("changed=0") == 3
@@ -36,11 +41,10 @@ def install(farm, pool):
 
 
 def bad_change(farm, pool, refusing):
-    """The version, the pool, the secrets and the unit all change, and the pool rejects every share."""
+    """The pool, the secrets and the unit all change, and the pool rejects every share."""
     a, canary, c = farm.rigs
     others, deployed, pid = farm.fingerprints([a, c]), canary.deployed(), canary.pid()
     refusing.faults.reject_shares = True
-    farm.wheel = make_wheel(farm.folder, "2.0")
     farm.write_base(refusing, WRITTEN_OUT)
     output = farm.roll_out(fails=True, hashrig_user="somebody")
     assert "The roll-out stopped at b: 0 shares accepted of the 3 needed" in output
@@ -53,19 +57,20 @@ def bad_change(farm, pool, refusing):
     assert (status["version"], status["pools"][0]["url"]) == ("1.0", pool.url)
     assert status["totals"]["shares"]["accepted"] >= 3
     assert len(list((canary.root / "releases").iterdir())) == 1
+    canary.ask("POST", "pause")
 
 
-def good_change(farm, new):
+def good_change(farm, new, version):
     farm.write_base(new, WRITTEN_OUT)
     before = farm.fingerprints()
-    preview = farm.roll_out("--check", "--diff")
+    assert f"+- url: {new.url}" in farm.roll_out("--check", "--diff", "--limit", "a")
     assert farm.fingerprints() == before
     assert not new.logins
-    output = farm.roll_out()
-    for text in (preview, output[: output.index("PLAY [Change the canaries")]):
-        assert text.count("+# hashrig 2.0-") == text.count(f"+- url: {new.url}") == 3
+    shown_first = farm.roll_out().partition("PLAY [Change the canaries")[0]
+    assert shown_first.count(f"+- url: {new.url}") == 3
+    assert ("+# hashrig 2.0-" in shown_first) == (version == "2.0")
     assert new.logins[0] == "wallet.b"
     for rig in farm.rigs:
-        assert rig.status()["version"] == "2.0"
+        assert rig.status()["version"] == version
         assert sum(share.user == f"wallet.{rig.name}" for share in new.shares) >= 3
-        assert len(list(rig.root.glob("versions/*/bin/hashrig"))) == 2
+        assert len(list(rig.root.glob("versions/*/bin/hashrig"))) == len({"1.0", version})

@@ -132,6 +132,8 @@ def bundle(request):
         raise HashrigError("hashrig_root must be an absolute path of letters, digits and . _ @ + -")
     if not isinstance(request["pip_args"], list) or not isinstance(request["secrets"], dict):
         raise HashrigError("hashrig_pip_args must be a list, and hashrig_secrets a mapping")
+    if request["source"] != build["source"]:
+        raise HashrigError("one run installs one version; roll each out by itself, with --limit")
     config = Path(request["config"]).expanduser()
     packer, current = pack(config, request["secrets"]), f"{root}/current"
     digest = hashlib.sha256(json.dumps([build["digest"], request["pip_args"]]).encode()).hexdigest()
@@ -145,7 +147,7 @@ def bundle(request):
             f"#!/bin/sh\nset -a\n. {current}/secrets.env\n"
             f'exec {current}/venv/bin/hashrig run {current}/rig.yaml "$@"\n'
         ),
-        "summary.yaml": summary,
+        "summary.yaml": f"# BEGIN\n{summary}# END\n",
     }
     files = {name: text.encode() for name, text in texts.items()} | packer.files
     return {key: request[key] for key in ("group", "unit_file", "pip_args")} | {

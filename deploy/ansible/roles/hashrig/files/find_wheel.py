@@ -64,7 +64,8 @@ def main():
     wheel, url, ref = request["wheel"], request["url"].removeprefix("git+"), request["ref"]
     if bool(wheel) == bool(url) or bool(url) != bool(ref):
         sys.exit("give either hashrig_wheel, or hashrig_git_url and hashrig_git_ref")
-    print(json.dumps(describe(Path(wheel).expanduser().absolute() if wheel else built(url, ref))))
+    build = describe(Path(wheel).expanduser().absolute() if wheel else built(url, ref))
+    print(json.dumps(build | {"source": request}))
 
 
 if __name__ == "__main__":

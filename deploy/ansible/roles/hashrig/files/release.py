@@ -45,6 +45,8 @@ def compare(root, request):
         differences.append("the version")
     if request["unit_file"] and read(Path(request["unit_file"])) != wanted["hashrig.service"]:
         differences.append("the installed unit")
+    if len(differences) > 1:
+        differences = [name for name in differences if name != "summary.yaml"]
     if not current.exists():
         differences = ["everything (first install)"]
     elif current.resolve() != (root / "proven").resolve():

@@ -28,6 +28,7 @@
   vars:
     request:
       build: "{{ hashrig_build.stdout | from_json }}"
+      source: {wheel: "{{ hashrig_wheel }}", url: "{{ hashrig_git_url }}", ref: "{{ hashrig_git_ref | string }}"}
       config: "{{ hashrig_config }}"
       secrets: "{{ hashrig_secrets }}"
       root: "{{ hashrig_root }}"
@@ -71,9 +72,11 @@
     hashrig_differences: "{{ (hashrig_found.stdout | from_json).differences if hashrig_found is reachable else [] }}"
 
 - name: Show the diff, with secrets hidden
-  ansible.builtin.copy:
-    content: "{{ (hashrig_bundle.stdout | from_json).summary }}"
-    dest: "{{ hashrig_root }}/current/summary.yaml"
+  ansible.builtin.blockinfile:
+    path: "{{ hashrig_root }}/current/summary.yaml"
+    block: "{{ (hashrig_bundle.stdout | from_json).summary }}"
+    marker: "# {mark}"
+    create: true
     mode: "0640"
   check_mode: true
   diff: true
