@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from dataclasses import replace
 from typing import Any
 
 import structlog
@@ -23,7 +24,7 @@ from hashrig.mining.heat import Thermometers
 from hashrig.mining.messages import AlgorithmSpec, Hash, installed_plugins
 from hashrig.mining.shares import ShareDesk
 from hashrig.mining.shift import Services
-from hashrig.mining.snapshot import PoolStatus, Snapshot, Standing
+from hashrig.mining.snapshot import DeviceStatus, PoolStatus, Snapshot, Standing
 from hashrig.mining.space import Ledger
 from hashrig.mining.statistics import Meter
 from hashrig.pools.failover import Failover
@@ -136,7 +137,7 @@ class Supervisor:
         return Snapshot(
             rig=self.config.rig,
             uptime=time.monotonic() - self._started,
-            devices=tuple(card.status(self._thermometers.reading(card.info.pci)) for card in cards),
+            devices=tuple(map(self._status_of, cards)),
             pools=tuple(
                 PoolStatus(
                     name=(name := self._desk.label_of(client.origin)),
@@ -156,6 +157,10 @@ class Supervisor:
             hardware_errors=sum(meter.hardware_errors for meter in self._meters.values()),
             worker_restarts=sum(meter.restarts for meter in self._meters.values()),
         )
+
+    def _status_of(self, card: Card) -> DeviceStatus:
+        status = card.status(self._thermometers.reading(card.info.pci))
+        return replace(status, pool=self.pool_of(card.order)) if card.order else status
 
     def _label_pools(self) -> None:
         self._desk.label({client.origin: client.name for client in self._failover.clients})

@@ -132,7 +132,7 @@ class Observer:
             state=device.state,
             detail=self._clean(device.detail),
             algorithm=device.algorithm,
-            pool=chosen.pool if chosen else None,
+            pool=device.pool,
             rate=device.rate,
             average_rate=device.effort.rate,
             share_rate=device.effort.share_rate,
