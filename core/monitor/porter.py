@@ -1,6 +1,6 @@
 """Serves one request on each connection, within limits that keep any client from slowing the mining.
 
-It runs on the supervisor's loop. All ports share one allowance of that loop's time, and while it is used up
+It runs on the supervisor's loop. Each port has an allowance of that loop's time, and while it is used up
 no connection is accepted: the rest wait in the kernel's queue, in order, and cost nothing.
 """
 
@@ -8,7 +8,7 @@ import asyncio
 import contextlib
 import socket
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 
 from hashrig.pools.tasks import cancel
@@ -18,33 +18,40 @@ MOST_CONNECTIONS = 64
 LONGEST_REQUEST = 16384
 REQUEST_SECONDS = 5.0
 REPLY_SECONDS = 10.0
-LOOP_SHARE = 0.05
 BURST_SECONDS = 0.25
-_CONNECTION_COST = 200e-6
+_CONNECTION_COST = 300e-6
 """The loop's own work for one connection, which no stopwatch here sees."""
 _WAKE_COST = 60e-6
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.002, 0.5
 _FAREWELL_SECONDS, _FAREWELL_READS = 1.0, 4
+_SHORTEST_REST = 0.05
+"""To wake for each connection of a flood would cost as much as to answer it."""
 _REST_AFTER_ERROR = 0.2
+_CALLERS_RECALLED = 128
 
 Answer = Callable[[bytes, bool], bytes | None]
 """Given all that has arrived and whether that is the end, returns the reply, or None to wait for more."""
 
 
 class Budget:
-    """A bucket of processor time that refills at `LOOP_SHARE` of a second each second."""
+    """A bucket of processor time that refills at `share` of a second each second."""
 
-    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock = clock
+    def __init__(self, share: float, clock: Callable[[], float] = time.monotonic) -> None:
+        self._share, self._clock = share, clock
         self._full_at = clock()
 
     def spend(self, seconds: float) -> None:
-        self._full_at = max(self._full_at, self._clock()) + seconds / LOOP_SHARE
+        self._full_at = max(self._full_at, self._clock()) + seconds / self._share
 
     @property
     def delay(self) -> float:
         """Seconds until more may be spent."""
-        return max(self._full_at - BURST_SECONDS / LOOP_SHARE - self._clock(), 0.0)
+        return max(self._full_at - BURST_SECONDS / self._share - self._clock(), 0.0)
+
+    @property
+    def low(self) -> bool:
+        """Whether more than half of the bucket is gone."""
+        return (self._full_at - self._clock()) * self._share > BURST_SECONDS / 2
 
     @contextlib.contextmanager
     def timing(self) -> Iterator[None]:
@@ -56,22 +63,26 @@ class Budget:
 
 
 class Porter:
-    def __init__(self, budget: Budget | None = None) -> None:
-        self._budget = budget or Budget()
-        self._turn = asyncio.Lock()
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._callers: deque[str] = deque(maxlen=_CALLERS_RECALLED)
         self._visits: set[asyncio.Task[None]] = set()
 
     async def serve(self, listener: socket.socket, answer: Answer) -> None:
         """Until it is cancelled. Connections that are open then still get their replies."""
         guests: dict[asyncio.Task[None], str] = {}
         while True:
-            async with self._turn:
-                await asyncio.sleep(self._budget.delay)
+            delay = self._budget.delay
+            await asyncio.sleep(delay and max(delay, _SHORTEST_REST))
             try:
                 connection, peer = await _accept(listener)
             except OSError as error:  # The client has left, or there is no descriptor for now.
                 self._budget.spend(_WAKE_COST)
                 await asyncio.sleep(0 if isinstance(error, ConnectionError) else _REST_AFTER_ERROR)
+                continue
+            if self._floods(connection, peer):
+                self._budget.spend(_WAKE_COST)
+                connection.close()
                 continue
             self._budget.spend(_CONNECTION_COST)
             if len(guests) >= MOST_CONNECTIONS:
@@ -82,6 +93,19 @@ class Porter:
 
     async def close(self) -> None:
         await cancel(self._visits)
+
+    def _floods(self, connection: socket.socket, peer: str) -> bool:
+        """To turn a flood away costs far less than to answer it, so the queue moves faster for the others.
+
+        The programs on this machine have one address and cannot be told apart, so they all wait their turn.
+        """
+        self._callers.append(peer)
+        if not self._budget.low or self._callers.count(peer) <= _CALLERS_RECALLED // 4:
+            return False
+        try:
+            return bool(peer != connection.getsockname()[0])
+        except OSError:
+            return True
 
     def _admit(
         self, connection: socket.socket, peer: str, answer: Answer, guests: dict[asyncio.Task[None], str]

@@ -12,12 +12,14 @@ import structlog
 
 from hashrig.config import ApiConfig, Endpoint
 from hashrig.errors import HashrigError
-from hashrig.monitor.porter import Answer, Porter
+from hashrig.monitor.porter import Answer, Budget, Porter
 from hashrig.pools.lookup import resolve
 from hashrig.pools.tasks import cancel
 
 KEYS = {"http": "listen", "cgminer": "cgminer", "claymore": "claymore"}
 """The key of `api` for each kind of port."""
+LOOP_SHARES = {"http": 0.08, "cgminer": 0.01, "claymore": 0.01}
+"""Each has its own, so that a flood of a port that takes no token cannot hold up a scrape."""
 _BACKLOG = 1024
 _LOOKUP_SECONDS = 2.0
 
@@ -35,7 +37,8 @@ class Ports:
     def __init__(self, answer_for: Callable[[str, Endpoint], Answer]) -> None:
         self.problems: dict[str, str] = {}
         """By kind, why a port is not open."""
-        self._answer_for, self._porter = answer_for, Porter()
+        self._answer_for = answer_for
+        self._porters = {kind: Porter(Budget(share)) for kind, share in LOOP_SHARES.items()}
         self._open: dict[str, _Open] = {}
 
     async def match(self, api: ApiConfig | None) -> None:
@@ -54,7 +57,8 @@ class Ports:
 
     async def close(self) -> None:
         await self.match(None)
-        await self._porter.close()
+        for porter in self._porters.values():
+            await porter.close()
 
     async def _try(self, kind: str, endpoint: Endpoint) -> None:
         try:
@@ -67,7 +71,7 @@ class Ports:
             return
         self.problems.pop(kind, None)
         bound = Endpoint(*listener.getsockname()[:2])
-        serving = asyncio.create_task(self._porter.serve(listener, self._answer_for(kind, bound)))
+        serving = asyncio.create_task(self._porters[kind].serve(listener, self._answer_for(kind, bound)))
         self._open[kind] = _Open(endpoint, listener, serving)
         page = {"dashboard": f"http://{bound}/"} if kind == "http" and not bound.wildcard else {}
         log.info("api listening", kind=kind, address=str(bound), **page)

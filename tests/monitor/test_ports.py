@@ -74,7 +74,7 @@ async def test_a_request_that_never_ends_is_cut_off(rig, monkeypatch):
 async def serving(answer, budget=None):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setblocking(False)
-        keeper = Porter(budget)
+        keeper = Porter(budget or Budget(1))
         task = asyncio.create_task(keeper.serve(listener, answer))
         yield listener.getsockname()[1]
         await cancel([task])
@@ -94,17 +94,17 @@ async def test_a_client_that_does_not_read_is_dropped(monkeypatch):
 
 def test_the_budget_allows_a_burst_and_then_its_share():
     now, spent = 100.0, 0.0
-    budget = Budget(lambda: now)
+    budget = Budget(0.05, lambda: now)
     now += 3600
     while now < 4700:
         now += budget.delay
         budget.spend(0.01)
         spent += 0.01
-    assert spent == pytest.approx(porter.BURST_SECONDS + 1000 * porter.LOOP_SHARE, abs=0.03)
+    assert spent == pytest.approx(porter.BURST_SECONDS + 1000 * 0.05, abs=0.03)
 
 
 async def test_nobody_is_let_in_while_the_budget_is_spent():
-    budget, asked = Budget(), []
+    budget, asked = Budget(0.05), []
 
     def costly(request, _):
         asked.append(request)
@@ -117,6 +117,21 @@ async def test_nobody_is_let_in_while_the_budget_is_spent():
             await until(lambda: asked)
             await asyncio.sleep(0.005)
         assert len(asked) <= 2  # It may have been waiting for the next one already.
+
+
+async def test_a_flood_from_one_address_is_turned_away_and_others_are_served():
+    async def said_to(source):
+        reader, writer = await asyncio.open_connection("127.0.0.1", port, local_addr=(source, 0))
+        with contextlib.closing(writer), contextlib.suppress(ConnectionError):
+            writer.write(b"?")
+            return await reader.read() or None
+
+    budget = Budget(1, lambda: 0.0)
+    budget.spend(0.6 * porter.BURST_SECONDS)
+    async with serving(lambda *_: b"yes", budget) as port:
+        assert [await said_to("127.0.0.2") for _ in range(40)] == [b"yes"] * 32 + [None] * 8
+        assert await said_to("127.0.0.3") == b"yes"
+        assert [await said_to("127.0.0.1") for _ in range(40)] == [b"yes"] * 40
 
 
 async def test_many_requests_share_one_rendering(rig, monkeypatch):
