@@ -3,13 +3,12 @@
 from http import HTTPStatus
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from hashrig.monitor.status import FORMAT, Health, Record, RunningConfig, Totals
 from hashrig.text import printable
 
 _LARGEST_NUMBER = 1e30
-_NOT_A_STATUS = "the answer is not a hashrig status"
 
 
 class NoStatus(Exception):
@@ -23,6 +22,7 @@ class NoStatus(Exception):
 class Brief(Record):
     """The part of a `Status` that a fleet's table needs."""
 
+    format: int
     rig: str
     version: str
     uptime: float
@@ -32,31 +32,37 @@ class Brief(Record):
 
 
 class _Envelope(Record):
-    format: int | None = None
+    format: int = FORMAT
     error: str = ""
 
 
 def read_answer(code: int, body: bytes, rig: str, token_sent: bool) -> Brief:
     """Raises NoStatus."""
-    try:
-        envelope = _Envelope.model_validate_json(body)
-    except ValidationError:
-        envelope = _Envelope()
     if code != HTTPStatus.OK:
-        raise NoStatus(_refusal(code, envelope.error, token_sent))
-    if envelope.format is None:
-        raise NoStatus(_NOT_A_STATUS)
-    if envelope.format != FORMAT:
-        raise NoStatus(f"its status has format {printable(envelope.format, 20)}; upgrade hashrig here")
+        raise NoStatus(_refusal(code, _envelope(body).error, token_sent))
     try:
         brief = Brief.model_validate_json(body)
     except ValidationError:
-        raise NoStatus(_NOT_A_STATUS) from None
+        _require_format(_envelope(body).format)
+        raise NoStatus("the answer is not a hashrig status") from None
+    _require_format(brief.format)
     if brief.rig != rig:
         raise NoStatus(f"another rig answers here, '{printable(brief.rig, 60)}'")
     if not _plausible(brief):
         raise NoStatus("its status holds impossible numbers")
     return brief
+
+
+def _envelope(body: bytes) -> _Envelope:
+    try:
+        return _Envelope.model_validate_json(body)
+    except ValidationError:
+        return _Envelope()
+
+
+def _require_format(number: int) -> None:
+    if number != FORMAT:
+        raise NoStatus(f"its status has format {printable(number, 20)}; upgrade hashrig here")
 
 
 def _refusal(code: int, error: str, token_sent: bool) -> str:
@@ -71,8 +77,8 @@ def _refusal(code: int, error: str, token_sent: bool) -> str:
 
 def _plausible(value: object) -> bool:
     """One rig's NaN or infinity must not spoil the fleet's totals."""
-    if isinstance(value, BaseModel):
-        return all(map(_plausible, vars(value).values()))
+    if isinstance(value, int | float):
+        return abs(value) < _LARGEST_NUMBER
     if isinstance(value, list):
         return all(map(_plausible, value))
-    return abs(value) < _LARGEST_NUMBER if isinstance(value, int | float) else True
+    return not isinstance(value, Record) or all(map(_plausible, vars(value).values()))

@@ -10,6 +10,8 @@ from hashrig.monitor.fleet.answer import NoStatus, read_answer
 from hashrig.monitor.fleet.client import Client
 from hashrig.monitor.fleet.report import Report, Row, report_of
 
+_STARTED_TOGETHER = 10
+
 
 async def survey(rigs: Sequence[FleetRig], client: Client) -> Report:
     rows: list[Row] = []
@@ -21,13 +23,14 @@ async def survey(rigs: Sequence[FleetRig], client: Client) -> Report:
             rows.append(_unanswered(rig, None, error))
     questions = []
     async with asyncio.TaskGroup() as group:
-        for endpoint, claimants in claims.items():
+        for number, (endpoint, claimants) in enumerate(claims.items(), 1):
             if len(claimants) > 1:
                 rows += (_unanswered(rig, endpoint, _shared(rig, endpoint, claimants)) for rig in claimants)
                 continue
             questions.append(group.create_task(_ask(claimants[0], endpoint, client)))
             # Answers are read as they come, so that no rig's time is spent on our work for the others.
-            await asyncio.sleep(0)
+            if number % _STARTED_TOGETHER == 0:
+                await asyncio.sleep(0)
     return report_of([*rows, *(question.result() for question in questions)])
 
 
