@@ -12,10 +12,12 @@ from hashrig.errors import HashrigError
 from hashrig.text import printable
 
 _BEATS_IN_A_TIMEOUT = 4
+_PATIENCE = 5.0
+"""Seconds to wait for a busy manager. A lost READY would get the miner killed; a lost beat is repeated."""
 
 
 class Notifier:
-    """No call blocks or raises: a manager that does not listen must not stop the mining."""
+    """No call raises: a manager that does not listen must not stop the mining."""
 
     def __init__(self, address: str | None, watchdog: float | None) -> None:
         self._address = "\0" + address[1:] if address and address.startswith("@") else address
@@ -29,7 +31,7 @@ class Notifier:
     def alive(self) -> None:
         """Call often, from the loop whose standstill should get the miner restarted."""
         now = time.monotonic()
-        if self._watchdog and now >= self._next_beat and self._send("WATCHDOG=1"):
+        if self._watchdog and now >= self._next_beat and self._send("WATCHDOG=1", patience=0):
             self._next_beat = now + self._watchdog / _BEATS_IN_A_TIMEOUT
 
     @contextlib.contextmanager
@@ -49,13 +51,14 @@ class Notifier:
         self._send("STOPPING=1")
         self._stopping = True
 
-    def _send(self, *fields: str) -> bool:
+    def _send(self, *fields: str, patience: float = _PATIENCE) -> bool:
         if sys.platform == "win32" or not self._address or self._stopping:
             return False
         try:
             with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel:
-                channel.setblocking(False)
-                channel.sendto("\n".join(fields).encode(), self._address)
+                channel.settimeout(patience)
+                channel.connect(self._address)
+                channel.send("\n".join(fields).encode())
         except OSError:
             return False
         return True

@@ -17,7 +17,7 @@ from pathlib import Path
 import yaml
 
 from tests.deploy import service
-from tests.deploy.helpers import BORROWED_LIBRARIES, DEPLOY
+from tests.deploy.helpers import BORROWED_LIBRARIES, DEPLOY, wait_for
 from tests.support import ROOT, lacking
 
 PASSWORD = """pw "q' $HOME `id` \\ {{ 7*7 }} %h é"""
@@ -60,7 +60,8 @@ class LocalRig:
             return json.load(link.getresponse())
 
     def status(self):
-        return self.ask("GET", "status")
+        """A busy rig answers with an error."""
+        return wait_for(lambda: "error" not in (answer := self.ask("GET", "status")) and answer)
 
     def pid(self):
         return (self.folder / "pid").read_text()

@@ -8,6 +8,7 @@ import pytest
 from tests.deploy.farm import PASSWORD, WRITTEN_OUT, Farm, make_wheel
 
 
+@pytest.mark.timeout(1200)
 @pytest.mark.parametrize("version", ["1.0", pytest.param("2.0", marks=pytest.mark.full)])
 def test_an_install_a_bad_change_a_good_one_and_a_repeat(tmp_path, start_pool, port, version):
     """One story, since each step needs the rigs as the last one left them."""

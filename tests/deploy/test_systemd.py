@@ -4,6 +4,7 @@ import shlex
 import socket
 import subprocess
 import sys
+import uuid
 
 import psutil
 import pytest
@@ -45,13 +46,13 @@ async def reload_as_the_unit_does(rig):
 
 
 async def test_a_rig_reports_its_whole_life(tmp_path, start_pool):
-    address, manager = str(tmp_path / "n"), Manager()
+    address, manager = f"hashrig-test-{uuid.uuid4()}", Manager()
     channel, _ = await asyncio.get_running_loop().create_datagram_endpoint(
-        lambda: manager, local_addr=address, family=socket.AF_UNIX
+        lambda: manager, local_addr=f"\0{address}", family=socket.AF_UNIX
     )
     pool = start_pool()
     good, bad = {"pools": [entry(pool)]}, {"pools": [entry(pool, algorithm="sha257")]}
-    environment = {"NOTIFY_SOCKET": address, "WATCHDOG_USEC": "400000"}
+    environment = {"NOTIFY_SOCKET": f"@{address}", "WATCHDOG_USEC": "400000"}
     async with Rig(tmp_path, good, env=environment, toy=False) as rig:
         (device,) = await rig.devices(1)
         await rig.mines(device)
@@ -85,15 +86,17 @@ async def test_a_rig_reports_its_whole_life(tmp_path, start_pool):
     assert all(int(message["MONOTONIC_USEC"]) > 0 for message in manager.having("RELOADING"))
 
 
-def test_a_manager_that_is_gone_or_reads_nothing_stops_nobody(tmp_path):
+def test_a_manager_that_is_gone_or_reads_nothing_stops_nobody(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Notifier("notify", 1.0).ready()
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as deaf:
-        deaf.bind(f"\0{tmp_path}"[:100])
-        Notifier(str(tmp_path / "gone"), 1.0).ready()
-        notifier = Notifier(f"@{tmp_path}"[:100], None)
-        notifier.alive()
+        deaf.bind("notify")
+        Notifier("notify", None).alive()
+        notifier = Notifier("notify", 1e-9)
+        notifier.ready()
         for _ in range(5000):
-            notifier.ready()
-        assert deaf.recv(100) == b"READY=1"
+            notifier.alive()
+        assert [deaf.recv(100), deaf.recv(100)] == [b"READY=1", b"WATCHDOG=1"]
 
 
 def test_systemd_accepts_the_unit():

@@ -56,6 +56,7 @@
     stdin: "{{ hashrig_bundle.stdout | string }}"
   register: hashrig_found
   ignore_unreachable: true
+  any_errors_fatal: false
   check_mode: false
   changed_when: false
   failed_when: false
