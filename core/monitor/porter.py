@@ -21,7 +21,7 @@ REPLY_SECONDS = 10.0
 BURST_SECONDS = 0.25
 _CONNECTION_COST = 300e-6
 """The loop's own work for one connection, which no stopwatch here sees."""
-_WAKE_COST = 60e-6
+_WAKE_COST, _REFUSAL_COST = 60e-6, 120e-6
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.002, 0.5
 _FAREWELL_SECONDS, _FAREWELL_READS = 1.0, 4
 _SHORTEST_REST = 0.05
@@ -81,7 +81,7 @@ class Porter:
                 await asyncio.sleep(0 if isinstance(error, ConnectionError) else _REST_AFTER_ERROR)
                 continue
             if self._floods(connection, peer):
-                self._budget.spend(_WAKE_COST)
+                self._budget.spend(_REFUSAL_COST)
                 connection.close()
                 continue
             self._budget.spend(_CONNECTION_COST)

@@ -1,6 +1,7 @@
 import pytest
 import structlog
 
+from hashrig.logs import logging_to
 from tests.monitor.helpers import (
     BEARER,
     HOSTILE,
@@ -127,6 +128,15 @@ async def test_no_secret_is_served_even_after_a_reload_has_replaced_it():
         for said in (before, await rig.everything()):
             assert said.count("said ***") == len(secrets)
             assert not [secret for secret in [*secrets, "te word", "node-user"] if secret in said]
+
+
+def test_a_quiet_log_leaves_the_events_whole(capfd):
+    with logging_to(level="warning") as journal:
+        structlog.get_logger().info("using pool")
+        structlog.get_logger().warning("pool is down")
+    assert [event.text for event in journal.recent()] == ["using pool", "pool is down"]
+    (line,) = capfd.readouterr().out.splitlines()
+    assert "pool is down" in line
 
 
 async def test_the_digest_tells_configs_apart_but_not_passwords(rig):
