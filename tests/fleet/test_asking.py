@@ -65,7 +65,7 @@ async def test_each_bad_answer_is_a_row_that_says_so(fleet):
         "endless": (flood, "the answer is over 2 MiB"),
         "short": (http(status_of("short"))[:-10], "the answer was cut short"),
         "ssh": (b"SSH-2.0-OpenSSH_9.2\r\n\r\n", "the answer is not HTTP"),
-        "long-header": (http("", 200, "X: " + "x" * 20_000), "the answer is not HTTP"),
+        "long-header": (http("", 200, "X: " + "x" * 50_000), "the answer is not HTTP"),
     }
     for name, (reply, _) in cases.items():
         await fleet.add(name, reply)

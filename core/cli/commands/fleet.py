@@ -19,7 +19,7 @@ def status(
     ] = 5,
     timeout: Annotated[
         float, typer.Option(callback=positive_seconds, help="Seconds that each rig has to answer.")
-    ] = 2,
+    ] = 1.5,
 ) -> None:
     """Ask every rig, and list them worst first. Exits 0 if all are well, 3 for warnings, 4 for worse."""
     import asyncio
