@@ -129,11 +129,12 @@ class Farm:
         groups = {"rigs": {"hosts": self.hosts}, "canaries": {"hosts": dict.fromkeys(self.canaries)}}
         write(self.fleet / "inventory.yaml", groups)
         own = {f"ANSIBLE_{name}": str(self.folder / name) for name in ("HOME", "REMOTE_TEMP", "ASYNC_DIR")}
+        own |= {"ANSIBLE_CONFIG": "ansible.cfg", "LC_ALL": "C.UTF-8", "PYTHONDONTWRITEBYTECODE": ""}
         inputs = ["-i", self.fleet / "inventory.yaml", "-e", f"@{self.folder}/settings.yaml"]
         return subprocess.Popen(
             [playbook, "rollout.yml", *inputs, *options],
             cwd=DEPLOY / "ansible",
-            env=os.environ | own | self.secrets | {"ANSIBLE_CONFIG": "ansible.cfg", "LC_ALL": "C.UTF-8"},
+            env=os.environ | own | self.secrets,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
