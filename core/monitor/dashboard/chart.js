@@ -86,8 +86,9 @@ export function showHistory(history) {
       .filter((point) => point.time >= history.times.at(-1) - span);
     if (!points.some((point) => point.counted != null)) continue;
     if (!unused.delete(series.algorithm)) {
+      const next = [...charts.keys()].sort().find((algorithm) => algorithm > series.algorithm);
       charts.set(series.algorithm, new Chart(series.algorithm));
-      byId("charts").append(charts.get(series.algorithm).element);
+      byId("charts").insertBefore(charts.get(series.algorithm).element, charts.get(next)?.element ?? null);
     }
     charts.get(series.algorithm).show(points, history.share_window);
   }
