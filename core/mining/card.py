@@ -185,7 +185,7 @@ class Card:
 
     def status(self, sensors: Reading) -> DeviceStatus:
         now, meter, last = time.monotonic(), self.meter, self._last_order
-        rate = meter.rate(now)
+        rate = meter.rate(now, last.algorithm if last else None)
         state, detail = self._state(rate, now)
         return DeviceStatus(
             id=self.info.id,

@@ -47,6 +47,7 @@ class Meter:
         self.switch_costs: dict[str, float] = {}
         """By algorithm, the seconds of hashing that the last change to it lost."""
         self._recent: deque[tuple[float, int, float]] = deque()
+        self._recent_algorithm = ""
 
     @property
     def hashes(self) -> int:
@@ -57,6 +58,8 @@ class Meter:
         self.efforts[algorithm] = replace(
             effort, hashes=effort.hashes + hashes, seconds=effort.seconds + seconds
         )
+        if algorithm != self._recent_algorithm:
+            self._recent_algorithm, self._recent = algorithm, deque()
         self._recent.append((now, hashes, seconds))
         while now - self._recent[0][0] >= RATE_WINDOW:
             self._recent.popleft()
@@ -69,9 +72,9 @@ class Meter:
     def halted(self) -> None:
         self._recent.clear()
 
-    def rate(self, now: float) -> float:
-        """Zero as soon as a report is overdue, long before the worker is replaced."""
-        if not self._recent:
+    def rate(self, now: float, algorithm: str | None = None) -> float:
+        """Zero as soon as a report is overdue, and if the last one was not of `algorithm`."""
+        if not self._recent or algorithm not in (None, self._recent_algorithm):
             return 0.0
         last, _, last_seconds = self._recent[-1]
         seconds = sum(entry[2] for entry in self._recent)

@@ -62,6 +62,14 @@ def test_the_rate_is_recent_and_falls_to_zero_when_reports_stop():
     assert (meter.efforts["x"].rate, meter.efforts["x"].share_rate) == (200, 4096 / 40)
 
 
+def test_one_algorithms_rate_is_never_shown_as_anothers():
+    meter = Meter()
+    meter.hashed("fast", 1000, 1.0, 0)
+    assert (meter.rate(0, "fast"), meter.rate(0, "slow")) == (1000, 0)
+    meter.hashed("slow", 10, 1.0, 1)
+    assert (meter.rate(1, "fast"), meter.rate(1, "slow")) == (0, 10)
+
+
 def test_a_pool_with_endless_excuses_is_counted_in_bounded_memory():
     tally = Tally()
     for index in range(1000):
