@@ -123,7 +123,7 @@ class Farm:
             "hashrig_log_command": "tail {{ home }}/log",
             "hashrig_timeout": 240,
             "hashrig_batch": 2,
-            "hashrig_poll": 3,
+            "hashrig_poll": 4,
         }
         write(self.folder / "settings.yaml", settings | variables)
         groups = {"rigs": {"hosts": self.hosts}, "canaries": {"hosts": dict.fromkeys(self.canaries)}}

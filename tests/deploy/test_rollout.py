@@ -10,8 +10,8 @@ from tests.deploy.farm import PASSWORD, WRITTEN_OUT, Farm, make_wheel
 
 @pytest.mark.timeout(1200)
 @pytest.mark.parametrize("version", ["1.0", pytest.param("2.0", marks=pytest.mark.full)])
-def test_an_install_a_bad_change_a_good_one_and_a_repeat(tmp_path, start_pool, port, version):
-    """One story, since each step needs the rigs as the last one left them."""
+def test_an_install_a_bad_change_and_a_good_one(tmp_path, start_pool, port, version):
+    """Each step needs the rigs as the last one left them. The full run adds a preview and a repeat."""
     pool = start_pool(password=PASSWORD)
     with closing(Farm(tmp_path, pool, port, "abc")) as farm:
         farm.canaries, farm.resting = ["b"], True
@@ -19,11 +19,13 @@ def test_an_install_a_bad_change_a_good_one_and_a_repeat(tmp_path, start_pool, p
         if version != "1.0":
             farm.wheel = make_wheel(tmp_path, version)
         bad_change(farm, pool, start_pool(password=WRITTEN_OUT))
-        good_change(farm, start_pool(password=WRITTEN_OUT), version)
-        before = farm.fingerprints()
-        (farm.fleet / "base.yaml").write_text((farm.fleet / "base.yaml").read_text() + "# a comment\n")
-        assert farm.roll_out().count("changed=0") == 3
-        assert farm.fingerprints() == before
+        new = start_pool(password=WRITTEN_OUT)
+        farm.write_base(new, WRITTEN_OUT)
+        if version != "1.0":
+            preview(farm, new)
+        good_change(farm, new, version)
+        if version != "1.0":
+            repeat(farm)
 
 
 def install(farm, pool):
@@ -61,12 +63,14 @@ def bad_change(farm, pool, refusing):
     canary.ask("POST", "pause")
 
 
-def good_change(farm, new, version):
-    farm.write_base(new, WRITTEN_OUT)
+def preview(farm, new):
     before = farm.fingerprints()
-    assert f"+- url: {new.url}" in farm.roll_out("--check", "--diff", "--limit", "a")
+    assert farm.roll_out("--check", "--diff").count(f"+- url: {new.url}") == 3
     assert farm.fingerprints() == before
     assert not new.logins
+
+
+def good_change(farm, new, version):
     shown_first = farm.roll_out().partition("PLAY [Change the canaries")[0]
     assert shown_first.count(f"+- url: {new.url}") == 3
     assert ("+# hashrig 2.0-" in shown_first) == (version == "2.0")
@@ -75,3 +79,10 @@ def good_change(farm, new, version):
         assert rig.status()["version"] == version
         assert sum(share.user == f"wallet.{rig.name}" for share in new.shares) >= 3
         assert len(list(rig.root.glob("versions/*/bin/hashrig"))) == len({"1.0", version})
+
+
+def repeat(farm):
+    before = farm.fingerprints()
+    (farm.fleet / "base.yaml").write_text((farm.fleet / "base.yaml").read_text() + "# a comment\n")
+    assert farm.roll_out().count("changed=0") == 3
+    assert farm.fingerprints() == before
