@@ -25,6 +25,7 @@ lint: .venv/.dev
 	ln -sfn ../../core .tools/typing/hashrig
 	ln -sfn ../../plugins .tools/typing/hashrig_plugins
 	$(BIN)/mypy --strict
+	$(BIN)/mypy --strict deploy examples/rc5-72/hashrig_rc5_72
 	$(BIN)/lint-imports
 
 .venv/.installed: pyproject.toml

@@ -3,10 +3,12 @@
 import os
 import re
 import sys
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from hashrig.algorithm.registry import Registry
-from hashrig.config import Endpoint, config_from_values
+from hashrig.config import ApiConfig, Endpoint, config_from_values
 from hashrig.config.address import parse_url
 from hashrig.config.document import LOGIN_KEYS, Blank
 from hashrig.config.reading import parse_yaml
@@ -20,28 +22,28 @@ EXTRA = "Extra config arguments"
 BETWEEN_URLS = re.compile(r"[,;]?\s+|(?<=\d)[,;](?=[\w+]+://|[\w.-]+:\d+(?:[,;\s]|$))")
 
 
-def plain(value):
+def plain(value: object) -> Any:
     """Without the keys that YAML leaves empty."""
     if isinstance(value, dict):
         return {k: plain(v) for k, v in value.items() if k in LOGIN_KEYS or not isinstance(v, Blank)}
     return [plain(item) for item in value] if isinstance(value, list) else str(value)
 
 
-def escaped(value):
+def escaped(value: Any) -> Any:
     """So that no `${` of the flight sheet is taken for a reference."""
     if isinstance(value, dict):
         return {key: escaped(item) for key, item in value.items()}
     return [escaped(item) for item in value] if isinstance(value, list) else value.replace("${", "$${")
 
 
-def extra_values(text):
+def extra_values(text: str) -> dict[str, Any]:
     values = plain(parse_yaml(text, Path(EXTRA)).plain())
     if not isinstance(values, dict) or not isinstance(values.get("pool", {}), dict):
         raise HashrigError(f"{EXTRA}: expected YAML keys and not flags, such as `heat: {{pause_above: 80}}`")
     return values
 
 
-def pool(url, sheet):
+def pool(url: str, sheet: Mapping[str, str]) -> dict[str, str]:
     try:
         login = parse_url(url)
     except ValueError as error:
@@ -57,7 +59,7 @@ def pool(url, sheet):
     return {key: value for key, value in entry.items() if value}
 
 
-def values_of(sheet):
+def values_of(sheet: Mapping[str, str]) -> dict[str, Any]:
     extra = extra_values(sheet["CUSTOM_USER_CONFIG"])
     each, further = extra.pop("pool", {}), extra.pop("pools", [])
     urls = filter(None, BETWEEN_URLS.split(sheet["CUSTOM_URL"].strip().rstrip(",;")))
@@ -68,8 +70,8 @@ def values_of(sheet):
     return name | {"pools": pools, "api": {}} | extra
 
 
-def curl_options(api):
-    if not api.listen.port:
+def curl_options(api: ApiConfig | None) -> str:
+    if not api or not api.listen.port:
         raise HashrigError(f"{EXTRA}: api.listen needs a fixed port, where HiveOS reads the statistics")
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(api.listen.host, api.listen.host)
     options = {"url": f"http://{Endpoint(host, api.listen.port)}/api/v1/status"}
@@ -80,7 +82,7 @@ def curl_options(api):
     return "".join(f'{name} = "{value}"\n' for name, value in options.items())
 
 
-def main():
+def main() -> None:
     """A refused sheet leaves no config, or the rig would go on mining for the last sheet's wallet."""
     os.chdir(sys.argv[1])
     config, curl, refused = Path("hashrig.yaml"), Path("api.curl"), Path("refused.txt")

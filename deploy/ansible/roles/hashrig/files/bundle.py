@@ -10,10 +10,12 @@ import json
 import os
 import re
 import sys
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from hashrig.algorithm.registry import Registry
-from hashrig.config.document import LOGIN_KEYS, Blank, ConfigError, Node, place
+from hashrig.config.document import LOGIN_KEYS, Blank, ConfigError, Fault, KeyPath, Node, place
 from hashrig.config.flattening import flatten
 from hashrig.config.fleet import nameless
 from hashrig.config.layers import Layers
@@ -34,12 +36,14 @@ MACHINE_VARIABLES = ("HOME", "HOSTNAME", "LOGNAME", "PATH", "PWD", "USER")
 class Packer:
     """Gathers the variables and files that a rig's values use. An absolute file name means the rig's own."""
 
-    def __init__(self, root, environment, rig):
+    def __init__(self, root: Node, environment: Mapping[str, str], rig: str) -> None:
         self._root, self._environment, self._rig = root, environment, rig
-        self.variables, self.files, self.faults = {}, {}, []
+        self.variables: dict[str, str] = {}
+        self.files: dict[str, bytes] = {}
+        self.faults: list[Fault] = []
         self.values = self._pack(root, ())
 
-    def _pack(self, node, path):
+    def _pack(self, node: Node, path: KeyPath) -> Any:
         if isinstance(node.value, list):
             return [self._pack(child, (*path, index)) for index, child in enumerate(node.value)]
         if isinstance(node.value, dict):
@@ -53,8 +57,8 @@ class Packer:
             return self._file(text, node, path, path[-1] not in RIGS_OWN_FILES)
         return self._references(text, node, path)
 
-    def _references(self, text, node, path):
-        def packed(found):
+    def _references(self, text: str, node: Node, path: KeyPath) -> str:
+        def packed(found: re.Match[str]) -> str:
             if found["file"]:
                 return f"${{file:{self._file(found['file'], node, path)}}}"
             if (name := found["name"]) and name != RIG:
@@ -68,7 +72,7 @@ class Packer:
 
         return REFERENCE.sub(packed, text)
 
-    def _file(self, written, node, path, may_send=True):
+    def _file(self, written: str, node: Node, path: KeyPath, may_send: bool = True) -> str:
         """The name by which the rig finds the file."""
         filler = Filler(Node({RIG: Node(self._rig), "file": Node(written, node.origin)}), self._environment)
         name = filler.root.text("file")
@@ -77,7 +81,7 @@ class Packer:
         if not may_send:
             self._refuse(path, "must be an absolute path, since the rig's config folder is read-only")
             return written
-        source = local_path(node.origin.file.parent, name)
+        source = local_path(node.origin.file.parent if node.origin else Path(), name)
         try:
             with source.open("rb") as file:
                 data = file.read(MAX_FILE_BYTES + 1)
@@ -91,11 +95,11 @@ class Packer:
             sent += "_"
         return sent
 
-    def _refuse(self, path, message):
+    def _refuse(self, path: KeyPath, message: str) -> None:
         self.faults.append(self._root.fault(path, message))
 
 
-def pack(file, secrets):
+def pack(file: Path, secrets: Mapping[str, object]) -> Packer:
     environment = {name: value for name, value in os.environ.items() if name not in MACHINE_VARIABLES}
     for name, value in secrets.items():
         if not isinstance(value, str):
@@ -114,19 +118,19 @@ def pack(file, secrets):
     return packer
 
 
-def environment_file(variables):
+def environment_file(variables: Mapping[str, str]) -> str:
     """systemd and sh read this quoting alike."""
     quoted = {name: re.sub(r'["\\$`]', r"\\\g<0>", value) for name, value in sorted(variables.items())}
     return "".join(f'{name}="{value}"\n' for name, value in quoted.items())
 
 
-def unit(current, user, group):
+def unit(current: str, user: str, group: str) -> str:
     text = Path(__file__).with_name("hashrig.service").read_text()
     text = re.sub("/opt/hashrig(?=/venv)|/etc/hashrig", current, text)
     return text.replace("User=hashrig\n", f"User={user}\nGroup={group}\n")
 
 
-def bundle(request):
+def bundle(request: Mapping[str, Any]) -> dict[str, Any]:
     root, build = request["root"].rstrip("/"), request["build"]
     if not re.fullmatch(r"(/[\w.@+-]+)+", root):
         raise HashrigError("hashrig_root must be an absolute path of letters, digits and . _ @ + -")

@@ -12,14 +12,14 @@ from pathlib import Path
 from hashrig.storage import cache_dir
 
 
-def run(what, *command):
+def run(what: str, *command: str | Path) -> str:
     done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
     if done.returncode:
         sys.exit(f"{what}: {re.sub('://[^/ ]*@', '://', done.stderr)[-1500:]}")
     return done.stdout
 
 
-def commit_of(url, ref):
+def commit_of(url: str, ref: str) -> str:
     if re.fullmatch("[0-9a-f]{40}", ref):
         return ref
     listing = run("cannot read hashrig_git_url", "git", "ls-remote", "--", url, ref, f"{ref}^{{}}")
@@ -30,7 +30,7 @@ def commit_of(url, ref):
     sys.exit(f"hashrig_git_url has no tag or branch {ref!r}; a commit needs all 40 digits")
 
 
-def built(url, ref):
+def built(url: str, ref: str) -> Path:
     commit = commit_of(url, ref)
     folder = cache_dir("wheels") / commit
     if not folder.exists():
@@ -38,13 +38,13 @@ def built(url, ref):
             source, wheels = Path(scratch, "source"), Path(scratch, "wheels")
             run("cannot clone hashrig_git_url", "git", "clone", "--quiet", "--", url, source)
             run(f"cannot check out {ref!r}", "git", "-C", source, "checkout", "--quiet", commit)
-            pip = [sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", wheels]
+            pip = [sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", str(wheels)]
             run(f"cannot build {ref!r}", *pip, source)
             wheels.rename(folder)
     return next(folder.glob("*.whl"))
 
 
-def describe(wheel):
+def describe(wheel: Path) -> dict[str, str]:
     """A build is named by its files, so a rebuilt wheel is no change, and a patched one is."""
     if not (named := re.fullmatch(r"hashrig-([\w.+!]+)-.+\.whl", wheel.name)):
         sys.exit(f"{wheel} is not a wheel of hashrig, which is named hashrig-VERSION-py3-none-any.whl")
@@ -59,7 +59,7 @@ def describe(wheel):
     return {"path": str(wheel), "version": named[1], "digest": digest.hexdigest()}
 
 
-def main():
+def main() -> None:
     request = json.load(sys.stdin)
     wheel, url, ref = request["wheel"], request["url"].removeprefix("git+"), request["ref"]
     if bool(wheel) == bool(url) or bool(url) != bool(ref):

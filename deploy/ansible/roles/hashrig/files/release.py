@@ -8,6 +8,8 @@ ROOT/current           a link to the release that the service starts
 ROOT/proven            a link to the last release that was seen mining
 """
 
+from __future__ import annotations  # An older Python must get as far as the message in main().
+
 import base64
 import fcntl
 import grp
@@ -20,23 +22,27 @@ import sys
 import venv
 from importlib import metadata
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    Json = dict[str, Any]
 
 COMPLETE = "complete"
 PIP_THAT_SERVES_OTHERS = (22, 3)
 
 
-def read(path):
+def read(path: Path) -> bytes | None:
     try:
         return path.read_bytes()
     except OSError:
         return None
 
 
-def contents(request):
+def contents(request: Json) -> dict[str, bytes]:
     return {name: base64.b64decode(data) for name, data in request["files"].items()}
 
 
-def compare(root, request):
+def compare(root: Path, request: Json) -> Json:
     """Writes nothing, and returns nothing that depends on a secret's value but whether it differs."""
     current, wanted = root / "current", contents(request)
     version = root / "versions" / request["version"]
@@ -54,7 +60,7 @@ def compare(root, request):
     return {"differences": differences, "has_version": (version / COMPLETE).exists()}
 
 
-def pip_for(folder):
+def pip_for(folder: Path) -> list[str | Path]:
     """Makes the environment. A recent pip outside it saves installing one inside."""
     try:
         outside = tuple(map(int, re.findall(r"\d+", metadata.version("pip"))[:2])) >= PIP_THAT_SERVES_OTHERS
@@ -65,8 +71,8 @@ def pip_for(folder):
     return [sys.executable, "-m", "pip", "--python", python] if outside else [python, "-m", "pip"]
 
 
-def install(root, request):
-    folder, wheel = root / "versions" / request["version"], root / "wheels" / request["wheel"]
+def install(root: Path, request: Json) -> Path:
+    folder, wheel = Path(root, "versions", request["version"]), Path(root, "wheels", request["wheel"])
     if not (folder / COMPLETE).exists():
         command = [*pip_for(folder), "install", "--disable-pip-version-check", "--no-input", "--quiet"]
         done = subprocess.run([*command, *request["pip_args"], wheel], capture_output=True, text=True)
@@ -79,7 +85,7 @@ def install(root, request):
     return folder
 
 
-def stage(root, request):
+def stage(root: Path, request: Json) -> Json:
     os.umask(0o022)
     releases, group = root / "releases", grp.getgrnam(request["group"]).gr_gid
     releases.mkdir(parents=True, exist_ok=True)
@@ -103,7 +109,7 @@ def stage(root, request):
     return {"release": release.name}
 
 
-def main():
+def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"{sys.executable} is older than Python 3.11; set hashrig_python to a newer one")
     request = json.load(sys.stdin)

@@ -16,6 +16,11 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+Api = tuple[str, int, str | None]
+"""Host, port and token."""
 
 POLL = 0.5
 VERSIONS_KEPT = 3
@@ -43,7 +48,7 @@ class Failed(Exception):
     pass
 
 
-def run(command, what):
+def run(command: list[str | Path], what: str) -> str:
     """The output goes to a file, since a daemon that the command starts would hold a pipe open."""
     with tempfile.TemporaryFile("w+", errors="replace") as output:
         try:
@@ -59,13 +64,14 @@ def run(command, what):
     return text
 
 
-def api_of(release):
+def api_of(release: Path) -> Api:
     script = 'set -a; . "$0/secrets.env"; exec "$0/venv/bin/python" -Ic "$1" "$0/rig.yaml"'
     answer = run(["sh", "-c", script, release, READ_API], "the config was refused")
-    return json.loads(answer.splitlines()[-1])
+    host, port, token = json.loads(answer.splitlines()[-1])
+    return host, port, token
 
 
-def status_at(api):
+def status_at(api: Api) -> Json | None:
     """None if there is no answer."""
     host, port, token = api
     with contextlib.closing(http.client.HTTPConnection(host, port, timeout=5)) as link:
@@ -79,7 +85,7 @@ def status_at(api):
             return None
 
 
-def ailments(status):
+def ailments(status: Json) -> dict[str, str]:
     """What accepted shares can hide: a backup pool covers for a mistyped one, and one card for another."""
     pools = {
         p["url"]: f"pool {p['name']} is {p['state']}: {p['reason']}".rstrip(": ")
@@ -94,7 +100,7 @@ def ailments(status):
     return pools | cards
 
 
-def objections(status, wanted, excused):
+def objections(status: Json, wanted: int, excused: dict[str, str] | None) -> list[str]:
     """Why this is not yet proof of mining. `excused` None excuses every ailment."""
     totals, found = status["totals"], []
     shares, ill = totals["shares"], ailments(status)
@@ -109,33 +115,33 @@ def objections(status, wanted, excused):
 
 
 class Rig:
-    def __init__(self, request):
+    def __init__(self, request: Json) -> None:
         self.request, self.root = request, Path(request["root"])
         self.unit = Path(request["unit_file"]) if request["unit_file"] else None
 
-    def service(self, action):
+    def service(self, action: str) -> str:
         return run(["sh", "-c", self.request[f"{action}_command"]], f"the {action} command failed")
 
-    def linked(self, name):
+    def linked(self, name: str) -> Path | None:
         return (self.root / name).resolve() if (self.root / name).exists() else None
 
-    def link(self, name, release):
+    def link(self, name: str, release: Path) -> None:
         draft = self.root / f".{name}"
         draft.unlink(missing_ok=True)
         draft.symlink_to(release.relative_to(self.root.resolve()))
         draft.replace(self.root / name)
 
-    def write_unit(self, text):
-        draft = self.unit.with_name(f".{self.unit.name}.new")
-        draft.write_bytes(text)
-        draft.chmod(0o644)
-        draft.replace(self.unit)
+    def write_unit(self, text: bytes) -> None:
+        if self.unit:
+            draft = self.unit.with_name(f".{self.unit.name}.new")
+            draft.write_bytes(text)
+            draft.chmod(0o644)
+            draft.replace(self.unit)
 
-    def start(self, release, api, timeout, excused):
+    def start(self, release: Path, api: Api, timeout: float, excused: dict[str, str] | None) -> int:
         """Returns the number of accepted shares. Raises Failed or OSError."""
         self.link("current", release)
-        if self.unit:
-            self.write_unit((release / "hashrig.service").read_bytes())
+        self.write_unit((release / "hashrig.service").read_bytes())
         began = time.monotonic()
         self.service("restart")
         deadline = time.monotonic() + timeout
@@ -148,26 +154,26 @@ class Rig:
             else:
                 shares = status["totals"]["shares"]
                 if not (causes := objections(status, self.request["shares"], excused)):
-                    return shares["accepted"]
+                    return int(shares["accepted"])
                 if not shares["accepted"] and shares["rejected"] >= HOPELESS_REJECTIONS:
                     raise Failed("; ".join(causes))
             if time.monotonic() > deadline:
                 raise Failed(f"after {timeout:g} s, {'; '.join(causes)}")
             time.sleep(POLL)
 
-    def last_words(self):
+    def last_words(self) -> list[str]:
         with contextlib.suppress(Failed):
             return self.service("log").splitlines()[-10:]
         return []
 
-    def roll_back(self, proven):
+    def roll_back(self, proven: Path) -> str:
         try:
             self.start(proven, api_of(proven), self.request["rollback_timeout"], None)
         except (Failed, OSError) as error:
             return f"It was rolled back, but is NOT MINING: {error}."
         return "It was rolled back, and is mining again."
 
-    def withdraw(self, foreign_unit):
+    def withdraw(self, foreign_unit: bytes | None) -> str:
         """Undo a first install."""
         (self.root / "current").unlink(missing_ok=True)
         try:
@@ -182,7 +188,7 @@ class Rig:
             return f"This was its first install, and it could not be undone: {error}."
         return "This was its first install, so the service was stopped and removed."
 
-    def switch(self, release):
+    def switch(self, release: Path) -> Json:
         proven, before = self.linked("proven"), None
         try:
             api = api_of(release)
@@ -191,8 +197,8 @@ class Rig:
         if proven and proven == self.linked("current"):
             with contextlib.suppress(Failed):
                 before = status_at(api) or status_at(api_of(proven))
-        foreign = self.unit and self.unit.exists() and not self.linked("current")
-        foreign_unit = self.unit.read_bytes() if foreign else None
+        first = not self.linked("current")
+        foreign_unit = self.unit.read_bytes() if first and self.unit and self.unit.exists() else None
         try:
             accepted = self.start(release, api, self.request["timeout"], ailments(before) if before else {})
         except Exception as error:  # Whatever went wrong, the rig must get back to mining.
@@ -205,9 +211,9 @@ class Rig:
         (release / "venv" / "complete").touch()
         return {"kept": True, "message": f"mining, with {accepted} new shares accepted"}
 
-    def tidy(self):
+    def tidy(self) -> None:
         """Old secrets go. The versions that last mined stay, so that going back needs no download."""
-        kept = {self.linked("current"), self.linked("proven")} - {None}
+        kept = set(filter(None, [self.linked("current"), self.linked("proven")]))
         for release in (self.root / "releases").iterdir():
             if release.resolve() not in kept:
                 shutil.rmtree(release)
@@ -219,7 +225,7 @@ class Rig:
                 shutil.rmtree(mark.parent)
 
 
-def main():
+def main() -> None:
     rig = Rig(json.loads(sys.argv[1]))
     with (rig.root / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
