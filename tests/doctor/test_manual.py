@@ -5,7 +5,9 @@ from tests.support import ROOT
 
 
 def test_the_troubleshooting_page_quotes_real_messages():
-    trees = (ast.parse(file.read_bytes()) for file in (ROOT / "core").rglob("*.py"))
+    trees = (
+        ast.parse(file.read_bytes()) for top in ("core", "deploy") for file in (ROOT / top).rglob("*.py")
+    )
     said = "\n".join(
         str(node.value) for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)
     )
