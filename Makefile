@@ -9,7 +9,9 @@ demo: .venv/.installed
 
 install: .venv/.installed
 
+# The tests start hundreds of processes, which would each compile the source under PYTHONDONTWRITEBYTECODE.
 test: .venv/.dev
+	$(BIN)/python -m compileall -q core plugins
 	$(BIN)/pytest -n 2 --dist worksteal
 
 test-full: .venv/.dev

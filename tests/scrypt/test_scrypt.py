@@ -47,6 +47,7 @@ def test_regtest_is_searched_at_an_easier_target_than_for_a_quick_hash():
     assert (easiest_target(Registry().algorithm("sha256d")), easiest_target(SCRYPT)) == (2**242, 2**248)
 
 
+@pytest.mark.full
 def test_a_gap_that_does_not_divide_the_rows_changes_no_hash():
     device = Device.open(survey().devices[0].id)
     choices = Choices({"lookup_gap": 3, "access": "staged", "concurrency": 64, "work_group": 32})
