@@ -108,7 +108,8 @@ class Layers:
         """A file that is reached twice applies once, at first, so that it undoes nothing laid over it."""
         trail = [*trail, layer]
         for file, origin in layer.bases:
-            if file not in self._layers and not os.path.isfile(file):  # noqa: PTH113 (it never raises)
+            read = isinstance(self._layers.get(file), Layer)
+            if not read and not os.path.isfile(file):  # noqa: PTH113 (it never raises)
                 raise _refusal(origin, f"there is no file {printable(file)}")
             base = self.layer(file)
             if base in trail:

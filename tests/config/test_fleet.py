@@ -30,6 +30,13 @@ def problems(**options):
     return {str(fault): [file.stem for file in rigs] for fault, rigs in report.faults.items()}
 
 
+def test_a_mistyped_layer_is_told_at_the_line_that_names_it(files):
+    files({"base.yaml": POOL, "rigs/a.yaml": rig("a", "../bse.yaml")})
+    expected = "rigs/a.yaml:1: extends: there is no file bse.yaml"
+    assert problems() == {expected: ["a"]}
+    assert [found.problem for found in read_rigs(Path())] == [expected]
+
+
 def test_everything_in_rigs_is_a_rig_and_what_is_passed_over_is_listed(files):
     rigs = {
         "rigs/a.yaml": rig("a"),
