@@ -92,13 +92,14 @@ async def test_a_card_with_bad_results_is_named_retested_and_parked(tmp_path, mo
 
 async def test_wrong_hashes_show_even_where_no_share_is_ever_found(tmp_path):
     async with (
-        LocalPool(TOY, target=1, job_interval=0.3) as pool,
+        LocalPool(TOY, target=2**160, job_interval=0.3) as pool,
         Rig(tmp_path, {"pools": [entry(pool)]}) as rig,
     ):
         await rig.next("job started", 3)
         rig.fault("a", "lie")
         await rig.next("hardware error")
         assert (await rig.stop(pool))["found"] == 0
+    assert not rig.seen("pool notice")  # Such as one that the difficulty was ignored.
 
 
 async def test_the_checkers_death_loses_no_share(tmp_path):
