@@ -94,6 +94,9 @@ def _fit(device: Device, recipe: Recipe, cache: Cache | None, progress: Progress
     reported = recipe.request.limits
     if recipe.request.epoch and reported.gpu:
         recipe = recipe.limited(replace(reported, max_buffer=max(reported.memory, reported.max_buffer)))
+    if device.mining:
+        # If there is no room beside the other searcher, the load that replaces it needs no compiler.
+        device.build_plan(recipe.plan(), notice)
     for _ in range(_MAX_SHRINKS):
         try:
             return Searcher(device, recipe, cache, progress, notice)

@@ -2,14 +2,14 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Self
 
 import numpy as np
 import pyopencl as cl
 
-from hashrig.algorithm.plan import Program
+from hashrig.algorithm.plan import Plan, Program
 from hashrig.devices import compiler
 from hashrig.devices.child import ChildFailed, in_child
 from hashrig.devices.discovery import discover
@@ -17,7 +17,7 @@ from hashrig.devices.info import DeviceError, DeviceInfo, OutOfMemory
 from hashrig.devices.planning import full_source
 from hashrig.text import printable
 
-PROGRAMS_IN_MEMORY = 12
+PROGRAMS_IN_MEMORY = 24
 _LONGEST_BUILD = 120.0
 _LARGEST_FILL = 1 << 30
 """NVIDIA's fill hangs, or loses the context, in a buffer of 8 GiB. Large buffers are touched by a kernel."""
@@ -79,6 +79,8 @@ class Device:
         self.info = info
         with driver_errors(f"opening {info.name}"):
             self.context = cl.Context([handle])
+        self.mining = False
+        """Whether a searcher's launches must go on while other programs are built."""
         self._programs: dict[str, cl.Program] = {}
 
     @classmethod
@@ -95,20 +97,32 @@ class Device:
 
     def build(self, program: Program, notice: Callable[[str], None]) -> cl.Program:
         source = full_source(program)
+        self._build_apart([source])
+        return self._build(source, notice)
+
+    def build_plan(self, plan: Plan, notice: Callable[[str], None]) -> None:
+        launches = *plan.search, *(setup.launch for setup in plan.setup)
+        sources = list(dict.fromkeys(full_source(launch.program) for launch in launches))
+        self._build_apart(sources)
+        for source in sources:
+            self._build(source, notice)
+
+    def _build(self, source: str, notice: Callable[[str], None]) -> cl.Program:
         built = self._programs.pop(source, None) or compiler.build(self.context, self.info, source, notice)
         self._programs[source] = built
         for old in list(self._programs)[:-PROGRAMS_IN_MEMORY]:
             self._programs.pop(old, None)
         return built
 
-    def build_apart(self, program: Program) -> None:
+    def _build_apart(self, sources: Sequence[str]) -> None:
         """Fill the caches from another process: while a driver compiles, it holds up this one's launches.
 
-        A failure is left for `build` to meet again and report.
+        A failure is left for `_build` to meet again and report.
         """
-        if self.info.kind == "gpu" and full_source(program) not in self._programs:
+        missing = [source for source in sources if source not in self._programs]
+        if missing and self.mining and self.info.kind == "gpu":
             with contextlib.suppress(ChildFailed, OSError):
-                in_child(partial(_build_on, self.info.id, program), _LONGEST_BUILD)
+                in_child(partial(_build_on, self.info.id, missing), _LONGEST_BUILD)
 
     def allocate(self, queue: cl.CommandQueue, name: str, size: int) -> cl.Buffer:
         """Zeroed up to 1 GiB. Drivers allocate lazily, so only touching a buffer proves that it exists."""
@@ -131,8 +145,8 @@ class Device:
         return cl.enqueue_nd_range_kernel(queue, kernel, (size // _PAGE // 256 * 256,), None)
 
 
-def _build_on(device_id: str, program: Program) -> None:
+def _build_on(device_id: str, sources: list[str]) -> None:
     """Twice: NVIDIA's binary is PTX, whose own translation the driver caches when it is first loaded."""
     device = Device.open(device_id)
-    for _ in range(2):
-        compiler.build(device.context, device.info, full_source(program), lambda _: None)
+    for source in sources * 2:
+        compiler.build(device.context, device.info, source, lambda _: None)

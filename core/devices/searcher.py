@@ -118,17 +118,11 @@ class Searcher:
 
     def prebuild(self, work: Work) -> None:
         """Compile the program of `work`'s period ahead of time. Safe in a thread while batches run."""
-        period = self.algorithm.period(work)
-        for launch in self._plan_of(period).search:
-            self.device.build_apart(launch.program)
-        self._period(period)
-
-    def _plan_of(self, period: int) -> Plan:
-        return replace(self.recipe, request=replace(self.recipe.request, period=period)).plan()
+        self._period(self.algorithm.period(work))
 
     def _period(self, period: int) -> tuple[Plan, list[cl.Kernel]]:
         if (ready := self._periods.get(period)) is None:
-            plan = self._plan_of(period)
+            plan = replace(self.recipe, request=replace(self.recipe.request, period=period)).plan()
             ready = self._periods[period] = plan, [self._bind(launch) for launch in plan.search]
             for old in list(self._periods)[:-4]:
                 self._periods.pop(old, None)

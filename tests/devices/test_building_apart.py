@@ -1,13 +1,23 @@
-"""A GPU's next program is compiled in another process, so that its launches are not held up."""
+"""While a GPU mines, another process compiles its next programs, so that its launches are not held up."""
 
+import queue
 from dataclasses import replace
 
 import pytest
 
-from hashrig.algorithm import Program
+from hashrig.algorithm import DoesNotFit, Program
+from hashrig.algorithm.choices import Choices
+from hashrig.algorithm.host import HostHasher
+from hashrig.devices import compiler, runtime
 from hashrig.devices.discovery import discover
 from hashrig.devices.info import BuildError
 from hashrig.devices.runtime import Device
+from hashrig.mining.messages import AlgorithmSpec, Answer, Judge, Loadout, Prepare, Prepared
+from hashrig.mining.processes.loader import Loader
+from tests.devices.toy import Card
+from tests.kernels.trial import small, some_work
+
+ONE = Program("__kernel void one(__global int *x) { *x = 1; }")
 
 
 @pytest.fixture
@@ -20,14 +30,51 @@ def card():
     return device
 
 
-def test_another_process_fills_the_drivers_cache(card, tmp_path, monkeypatch):
+@pytest.mark.parametrize("mining", [True, False])
+def test_another_process_fills_the_drivers_cache_only_while_the_card_mines(
+    card, tmp_path, monkeypatch, mining
+):
     monkeypatch.setenv("POCL_CACHE_DIR", str(tmp_path))  # This process's driver has read it already.
-    card.build_apart(Program("__kernel void one(__global int *x) { *x = 1; }"))
-    assert list(tmp_path.rglob("program.bc"))
+    card.mining = mining
+    card.build(ONE, print)
+    assert bool(list(tmp_path.rglob("program.bc"))) == mining
 
 
 def test_a_failure_there_is_reported_by_the_build_here(card):
-    program = Program("this is no program")
-    card.build_apart(program)
+    card.mining = True
     with pytest.raises(BuildError, match="error"):
-        card.build(program, print)
+        card.build(Program("this is no program"), print)
+
+
+def test_a_switch_compiles_apart_and_the_first_load_does_not(card, monkeypatch):
+    def send(message):
+        if isinstance(message, Judge):
+            loader.answers.put(Answer([]))
+        elif isinstance(message, Prepared):
+            prepared.put(message)
+
+    def wanted(name):
+        return Loadout(AlgorithmSpec.of(name, None), Choices(), False, 0.0), some_work(small(name))
+
+    children, prepared = [], queue.SimpleQueue()
+    monkeypatch.setattr(Device, "open", lambda _: card)
+    monkeypatch.setattr(runtime, "in_child", lambda call, timeout: children.append(call))
+    loader = Loader(card.info.id, send)
+    first = loader.start(*wanted("sha256d")).result()
+    assert not children
+    loader.prepare(Prepare(1, wanted("groestl")))
+    prepared.get(timeout=300)
+    loader.start(*wanted("groestl"), first).result().close()
+    assert len(children) == 1
+
+
+def test_what_has_no_room_beside_the_mining_kernel_is_compiled_for_when_it_has(monkeypatch):
+    ethash = small("ethash")
+    work = some_work(ethash, epoch=5)
+    cache, crowded = HostHasher(ethash).cache(work.epoch), Card(free=0)
+    crowded.mining = True
+    with pytest.raises(DoesNotFit):
+        crowded.load(ethash, work, cache)
+    crowded.mining, crowded.free = False, 2**40
+    monkeypatch.setattr(compiler, "build", lambda *_: pytest.fail("it compiled while the card stood idle"))
+    crowded.load(ethash, work, cache).close()

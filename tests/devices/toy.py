@@ -46,11 +46,11 @@ class Card(Device):
         super().__init__(
             replace(real.info, limits=replace(real.info.limits, **claims)), *real.context.devices
         )
-        self._free, self._largest, self._buffers = free, largest, []
+        self.free, self._largest, self._buffers = free, largest, []
         self.notices, self.buffers = [], {}
 
     def allocate(self, queue, name, size):
-        fits = size <= self._largest and self.in_use + size <= self._free
+        fits = size <= self._largest and self.in_use + size <= self.free
         buffer = super().allocate(queue, name, size if fits else 2**60)
         self.buffers[name] = cl.Buffer.from_int_ptr(buffer.int_ptr)
         self._buffers.append(self.buffers[name])

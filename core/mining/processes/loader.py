@@ -42,9 +42,7 @@ def _compile_next_epoch(searcher: Searcher) -> None:
     recipe, dataset = searcher.recipe, searcher.algorithm.dataset
     if dataset and recipe.request.epoch:
         request = replace(recipe.request, epoch=dataset.epoch(recipe.request.epoch.number + 1))
-        plan = replace(recipe, request=request).plan()
-        for launch in (*plan.search, *(setup.launch for setup in plan.setup)):
-            searcher.device.build(launch.program, ignore)
+        searcher.device.build_plan(replace(recipe, request=request).plan(), ignore)
 
 
 class Loader:
@@ -92,11 +90,15 @@ class Loader:
         self._step()
         if replacing:
             replacing.close()
+            replacing.device.mining = False
         if (standby := self._standby) and standby[0] == loadout and standby[1].serves(work):
-            self._standby = None
-            return standby[1]
-        self._drop_standby()
-        return self._load(loadout, work, self._progress)
+            searcher, self._standby = standby[1], None
+        else:
+            self._drop_standby()
+            searcher = self._load(loadout, work, self._progress)
+        searcher.device.mining = True
+        in_background(lambda: _compile_next_epoch(searcher))
+        return searcher
 
     def _stand_by(self, request: Prepare) -> None:
         self._drop_standby()
@@ -109,6 +111,9 @@ class Loader:
             if searcher.recipe.request.limits.memory < searcher.device.info.limits.memory:
                 # It shrank to fit beside the other, and would mine slowly for as long as it stayed.
                 self._drop_standby()
+            elif blocks := searcher.algorithm.period_blocks:
+                # The chain may have moved on by the time of the switch.
+                searcher.prebuild(replace(work, height=work.height + blocks))
         self._send(Prepared(request.number))
 
     def _drop_standby(self) -> None:
@@ -121,7 +126,7 @@ class Loader:
         algorithm = loadout.algorithm.load()
         dataset, need = algorithm.dataset, NeedCache(loadout.algorithm, work.epoch)
         cache = self._cache(dataset, need, progress) if dataset else None
-        searcher = load(
+        return load(
             self._device.result(),
             algorithm,
             work,
@@ -132,8 +137,6 @@ class Loader:
             notice=lambda text: self._send(Notice(text)),
             prove=lambda searcher: self._prove(searcher, loadout, work),
         )
-        in_background(lambda: _compile_next_epoch(searcher))
-        return searcher
 
     def _prove(self, searcher: Searcher, loadout: Loadout, work: Work) -> None:
         algorithm = searcher.algorithm
