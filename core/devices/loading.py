@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hashrig.algorithm.choices import Choices
 from hashrig.algorithm.dataset import Cache
-from hashrig.algorithm.plan import PATH, DoesNotFit, PlanError
+from hashrig.algorithm.plan import PATH, DoesNotFit, Plan, PlanError
 from hashrig.algorithm.record import Algorithm
 from hashrig.algorithm.work import Work
 from hashrig.devices import tuned
@@ -36,6 +36,7 @@ def load(
     """A searcher that has passed the known answers and `prove`, which raises SelfTestError to refuse one.
 
     Raises PlanError (DoesNotFit among them) where trying again cannot help, and DeviceError where it might.
+    Beside a plan that is mining, nothing is made smaller to fit, since it would stay small and slow.
     """
     recipe = make_recipe(algorithm, device.info.limits, work, choices, version_rolling)
     fixed_batch(recipe.plan(), device.info, choices)
@@ -54,7 +55,7 @@ def load(
             break
         except (DeviceError, DoesNotFit) as error:
             # Stored tuning may ask for more memory than is free now. The portable kernel needs no less.
-            if not attempts or (isinstance(error, DoesNotFit) and attempt == recipe):
+            if not attempts or (isinstance(error, DoesNotFit) and (attempt == recipe or device.mining)):
                 raise
             notice(f"{error}; trying {attempts[0][1]}")
     try:
@@ -95,8 +96,11 @@ def _fit(device: Device, recipe: Recipe, cache: Cache | None, progress: Progress
     if recipe.request.epoch and reported.gpu:
         recipe = recipe.limited(replace(reported, max_buffer=max(reported.memory, reported.max_buffer)))
     if device.mining:
-        # If there is no room beside the other searcher, the load that replaces it needs no compiler.
-        device.build_plan(recipe.plan(), notice)
+        # If there is no room beside the other plan, the load that replaces it needs no compiler.
+        device.build_plan(plan := recipe.plan(), notice)
+        # Some drivers would allow it, and move the other's buffers to the host's memory.
+        if (both := _memory(plan) + _memory(device.mining)) > reported.memory:
+            raise DoesNotFit(f"{recipe.algorithm.name}, with what is mining,", both, reported.memory)
     for _ in range(_MAX_SHRINKS):
         try:
             return Searcher(device, recipe, cache, progress, notice)
@@ -104,11 +108,16 @@ def _fit(device: Device, recipe: Recipe, cache: Cache | None, progress: Progress
             failure = error
         if (smaller := _shrink(recipe, reported.max_buffer)) is None:
             break
-        recipe = smaller
-        sizes = [buffer.size for buffer in recipe.plan().buffers]
-        notice(f"{failure}; trying {format_bytes(sum(sizes))} in {len(sizes)} buffers")
-    needs = sum(buffer.size for buffer in recipe.plan().buffers)
-    raise DoesNotFit(recipe.algorithm.name, needs, reported.memory, f"not enough of it is free ({failure})")
+        if device.mining and smaller.request.limits != reported:
+            break
+        recipe, plan = smaller, smaller.plan()
+        notice(f"{failure}; trying {format_bytes(_memory(plan))} in {len(plan.buffers)} buffers")
+    advice = f"not enough of it is free ({failure})"
+    raise DoesNotFit(recipe.algorithm.name, _memory(recipe.plan()), reported.memory, advice)
+
+
+def _memory(plan: Plan) -> int:
+    return sum(buffer.size for buffer in plan.buffers)
 
 
 def _shrink(recipe: Recipe, reported_max_buffer: int) -> Recipe | None:

@@ -79,8 +79,8 @@ class Device:
         self.info = info
         with driver_errors(f"opening {info.name}"):
             self.context = cl.Context([handle])
-        self.mining = False
-        """Whether a searcher's launches must go on while other programs are built."""
+        self.mining: Plan | None = None
+        """The plan whose launches must go on, and whose memory stays taken, while another is loaded."""
         self._programs: dict[str, cl.Program] = {}
 
     @classmethod

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from hashrig.algorithm import DoesNotFit, Program
+from hashrig.algorithm import DoesNotFit, Plan, Program
 from hashrig.algorithm.choices import Choices
 from hashrig.algorithm.host import HostHasher
 from hashrig.devices import compiler, runtime
@@ -35,13 +35,13 @@ def test_another_process_fills_the_drivers_cache_only_while_the_card_mines(
     card, tmp_path, monkeypatch, mining
 ):
     monkeypatch.setenv("POCL_CACHE_DIR", str(tmp_path))  # This process's driver has read it already.
-    card.mining = mining
+    card.mining = Plan(()) if mining else None
     card.build(ONE, print)
     assert bool(list(tmp_path.rglob("program.bc"))) == mining
 
 
 def test_a_failure_there_is_reported_by_the_build_here(card):
-    card.mining = True
+    card.mining = Plan(())
     with pytest.raises(BuildError, match="error"):
         card.build(Program("this is no program"), print)
 
@@ -72,9 +72,9 @@ def test_what_has_no_room_beside_the_mining_kernel_is_compiled_for_when_it_has(m
     ethash = small("ethash")
     work = some_work(ethash, epoch=5)
     cache, crowded = HostHasher(ethash).cache(work.epoch), Card(free=0)
-    crowded.mining = True
+    crowded.mining = Plan(())
     with pytest.raises(DoesNotFit):
         crowded.load(ethash, work, cache)
-    crowded.mining, crowded.free = False, 2**40
+    crowded.mining, crowded.free = None, 2**40
     monkeypatch.setattr(compiler, "build", lambda *_: pytest.fail("it compiled while the card stood idle"))
     crowded.load(ethash, work, cache).close()

@@ -3,7 +3,7 @@
 import pyopencl as cl
 import pytest
 
-from hashrig.algorithm import DoesNotFit
+from hashrig.algorithm import Buffer, DoesNotFit, Plan
 from hashrig.algorithm.host import HostHasher
 from hashrig.devices import tuned
 from hashrig.devices.info import OutOfMemory
@@ -95,3 +95,28 @@ def test_stored_tuning_that_no_longer_fits_gives_way_but_the_operators_does_not(
     assert (searcher.plan.buffers, searcher.expected_rate) == (usual.plan.buffers, None)
     with pytest.raises(DoesNotFit, match="not enough of it is free"):
         card.load(NEOSCRYPT, thread_concurrency=4096)
+
+
+@pytest.mark.parametrize("shortage", [{"free": 9 << 20}, {"memory": 40 << 20}])
+def test_nothing_is_squeezed_in_beside_a_plan_that_is_mining(shortage):
+    card = Card(**shortage, compute_units=16)
+    card.mining = Plan((), (Buffer("scratch", 30 << 20),))
+    with pytest.raises(DoesNotFit):
+        card.load(NEOSCRYPT)
+    assert (card.notices, card.in_use) == ([], 0)
+
+
+def test_stored_tuning_does_not_give_way_to_a_plan_that_is_mining():
+    card = Card(free=9 << 20, compute_units=1)
+    usual = card.load(NEOSCRYPT)
+    usual.close()
+    tuned.save(card.info, usual.recipe, {"concurrency": 4096}, 1.0)
+    card.mining = usual.plan
+    with pytest.raises(DoesNotFit):
+        card.load(NEOSCRYPT)
+
+
+def test_a_dag_is_still_split_as_the_card_requires_beside_a_plan_that_is_mining():
+    card = Card(largest=THIRD, gpu=True, max_buffer=THIRD)
+    card.mining = Plan(())
+    assert len(load_dag(card)) == 3

@@ -90,13 +90,13 @@ class Loader:
         self._step()
         if replacing:
             replacing.close()
-            replacing.device.mining = False
+            replacing.device.mining = None
         if (standby := self._standby) and standby[0] == loadout and standby[1].serves(work):
             searcher, self._standby = standby[1], None
         else:
             self._drop_standby()
             searcher = self._load(loadout, work, self._progress)
-        searcher.device.mining = True
+        searcher.device.mining = searcher.plan
         in_background(lambda: _compile_next_epoch(searcher))
         return searcher
 
@@ -105,13 +105,11 @@ class Loader:
         if request.wanted is None or request is not self._to_prepare:
             return
         loadout, work = request.wanted
+        # What fails here is tried again, and reported, once the device is free.
         with contextlib.suppress(Exception):
             searcher = self._load(loadout, work, self._step)
             self._standby = loadout, searcher
-            if searcher.recipe.request.limits.memory < searcher.device.info.limits.memory:
-                # It shrank to fit beside the other, and would mine slowly for as long as it stayed.
-                self._drop_standby()
-            elif blocks := searcher.algorithm.period_blocks:
+            if blocks := searcher.algorithm.period_blocks:
                 # The chain may have moved on by the time of the switch.
                 searcher.prebuild(replace(work, height=work.height + blocks))
         self._send(Prepared(request.number))
