@@ -8,7 +8,7 @@ import pytest
 from hashrig.algorithm.choices import Choices
 from hashrig.algorithm.registry import Registry
 from hashrig.algorithm.work import Work
-from hashrig.config import config_from_values, select_devices
+from hashrig.config import config_from_values, load_config, select_devices
 from hashrig.devices import tuned
 from hashrig.devices.planning import make_recipe
 from hashrig.pools.solo.store import FoundBlock, read_block
@@ -31,6 +31,17 @@ INSERT INTO latest VALUES (61.0, 'card', 'stay', 0, 'best', 'Stay on a.', '[{{
   "power_cost": 0.0, "switch_cost": 3.0, "watts": null, "age": 1.0, "source": "file", "unlisted": false,
   "obstacle": ""}}]', 0, 'BTC a day');
 """
+CONFIG = """
+version: 1
+rig: shed
+pools:
+  - {url: "stratum+tcp://127.0.0.1:3333", algorithm: groestl, user: W.shed, password: x, timeout: 45s}
+profit:
+  interval: 90s
+  feeds:
+    - {kind: yiimp, url: "http://127.0.0.1:8000/api/status"}
+api: {listen: "127.0.0.1:4067", cgminer: "127.0.0.1:4028"}
+"""
 
 
 @pytest.fixture
@@ -43,6 +54,13 @@ def store(tmp_path, monkeypatch):
         return tmp_path / name
 
     return write
+
+
+def test_a_config(store):
+    config = load_config(store("rig.yaml", CONFIG), REGISTRY)
+    (pool,), (feed,) = config.pools, config.profit.feeds
+    assert (config.rig, pool.user, pool.timeout) == ("shed", "W.shed", 45)
+    assert (feed.kind, feed.interval, config.api.cgminer.port) == ("yiimp", 90, 4028)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from hashrig.config.document import LOGIN_KEYS, Blank, KeyPath, Node, Origin, pl
 from hashrig.config.model import Config
 from hashrig.config.values import HIDDEN
 
-_SHORT_FORMS = ("select", "type", "fixed", "00:00")
+_SHORT_FORMS = ("select", "kind", "fixed", "00:00")
 """The keys that one value stands for, where it takes the place of a section."""
 
 
@@ -69,6 +69,8 @@ def _written(root: Node, path: KeyPath, registry: Registry) -> Node | None:
             node = None
     if node is None and len(path) == 3 and path[0] == "pools":
         return _from_url(root.nearest(path[:2]), str(path[2]))
+    if node is None and len(path) > 2 and (path[0], path[-1]) == ("profit", "interval"):
+        return _written(root, ("profit", "interval"), registry)
     return node
 
 

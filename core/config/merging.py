@@ -12,7 +12,7 @@ POOLS, DEVICES = ("pools",), ("devices",)
 LISTS: dict[tuple[str, ...], tuple[str, ...]] = {
     POOLS: ("name",),
     DEVICES: ("select",),
-    ("profit", "feeds"): ("name", "type"),
+    ("profit", "feeds"): ("name", "kind"),
     ("pools", "reconnect_hosts"): (),
     ("api", "hosts"): (),
 }

@@ -4,8 +4,9 @@ import re
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationInfo, model_validator
 
+from hashrig.config.document import Blank
 from hashrig.config.values import (
     Duration,
     File,
@@ -23,6 +24,7 @@ DAY = 86400.0
 BTC_PRICE = "btc_price"
 """The name that the exchange rate has among the feeds."""
 _POLLS_UNTIL_TOO_OLD = 15
+_Interval = Annotated[Duration, time_between(0.01, DAY)]
 
 
 def _web_address(secret: SecretStr) -> SecretStr:
@@ -43,8 +45,8 @@ class Source(Section):
     """Never shown, since it may hold an API key."""
     file: File | None = None
     """Read this file in place of a url."""
-    interval: Annotated[Duration, time_between(0.01, DAY)] = 60.0
-    """The time between polls."""
+    interval: _Interval = 60.0
+    """The time between polls. The default is the profit section's."""
     timeout: Annotated[Duration, time_between(0.01, 600)] = 10.0
     """For one whole poll."""
     max_bytes: Annotated[int, Field(ge=1, le=64 << 20)] = 2 << 20
@@ -71,12 +73,12 @@ class Source(Section):
 class FeedConfig(Source):
     """A feed of prices."""
 
-    type: Annotated[Word, BeforeValidator(lowered)]
+    kind: Annotated[Word, BeforeValidator(lowered)]
     """whattomine, nicehash, yiimp, file, or a plugin's."""
     name: Annotated[Word, BeforeValidator(lowered)] = Field(
-        default_factory=lambda values: values.get("type", "")
+        default_factory=lambda values: values.get("kind", "")
     )
-    """What a pool's `feed` calls it. The default is its type."""
+    """What a pool's `feed` calls it. The default is its kind."""
 
 
 class BtcPrice(Source):
@@ -104,6 +106,13 @@ def _short_for(key: str, model: Any, scalar: Any) -> BeforeValidator:
     )
 
 
+def _with_interval(source: Any, section: ValidationInfo) -> Any:
+    """A source with no interval of its own takes the section's."""
+    if isinstance(source, dict) and isinstance(source.get("interval"), Blank | None):
+        return {**source, "interval": section.data.get("interval")}
+    return source
+
+
 def _by_time_of_day(prices: dict[str, float]) -> dict[str, float]:
     tariff = {}
     for start, price in prices.items():
@@ -115,7 +124,8 @@ def _by_time_of_day(prices: dict[str, float]) -> dict[str, float]:
     return dict(sorted(tariff.items()))
 
 
-_Feed = Annotated[FeedConfig, _short_for("type", FeedConfig, str)]
+_Feed = Annotated[FeedConfig, BeforeValidator(_with_interval), _short_for("kind", FeedConfig, str)]
+_BtcPrice = Annotated[BtcPrice, BeforeValidator(_with_interval), _short_for("fixed", BtcPrice, float)]
 _Tariff = Annotated[dict[str, float], AfterValidator(_by_time_of_day), _short_for("00:00", dict, float)]
 
 
@@ -137,13 +147,15 @@ class Policy(Section):
 class ProfitConfig(Policy):
     """Each card mines the pool that pays it best."""
 
+    interval: _Interval = 60.0
+    """The time between polls of each feed that gives no interval of its own."""
     feeds: Annotated[tuple[_Feed, ...], BeforeValidator(listed)] = ()
     """Only these, and those that pools name, are contacted."""
     dry_run: bool = False
     """Log decisions, and mine in priority order all the same."""
     currency: Annotated[Word, AfterValidator(str.upper)] = "BTC"
     """The unit of `electricity`, and of every amount that is shown."""
-    btc_price: Annotated[BtcPrice, _short_for("fixed", BtcPrice, float)] | None = None
+    btc_price: _BtcPrice | None = None
     """Needed with any currency but BTC."""
     electricity: _Tariff = Field(default_factory=dict)
     """The price of a kWh, or prices by the local time from which each holds."""

@@ -51,7 +51,7 @@ def resolve_profit(
         feeds[feed.name] = located(path, feed)
     for index, pool in enumerate(config.pools):
         if pool.feed and pool.feed not in feeds:
-            feeds[pool.feed] = FeedConfig(type=pool.feed)
+            feeds[pool.feed] = FeedConfig(kind=pool.feed, interval=profit.interval)
             if fault := _fault(feeds[pool.feed], known):
                 refuse(("pools", index, "feed"), fault)
     if not feeds:
@@ -65,13 +65,13 @@ def resolve_profit(
 
 
 def _fault(feed: FeedConfig, known: dict[str, _Feed]) -> str | None:
-    if (plugin := known.get(feed.type)) is None:
-        return f"unknown feed '{printable(feed.type)}'; {suggestion(feed.type, known)}"
+    if (plugin := known.get(feed.kind)) is None:
+        return f"unknown feed '{printable(feed.kind)}'; {suggestion(feed.kind, known)}"
     if feed.url or feed.file:
         return None
     if plugin.url is None:
-        return f"a {feed.type} feed needs a file or a url, in its entry under profit: feeds"
+        return f"a {feed.kind} feed needs a file or a url, in its entry under profit: feeds"
     if feed.interval < plugin.min_interval:
         least = format_duration(plugin.min_interval)
-        return f"{feed.type} is a public service; its interval must be {least} or more"
+        return f"{feed.kind} is a public service; its interval must be {least} or more"
     return None

@@ -51,6 +51,7 @@ class Market:
 
     def observe(self, feed: str, quotes: Iterable[Quote], now: float) -> list[Quote]:
         """Take in one poll, and return the quotes that concern this rig."""
+        late = feed in self._answered
         self._answered.add(feed)
         self.problems.pop(feed, None)
         kept = {Listing.of(feed, quote): quote for quote in quotes if quote.algorithm in self._wanted}
@@ -58,7 +59,7 @@ class Market:
             if listing not in self._trackers and len(self._trackers) >= _MOST_LISTINGS:
                 del kept[listing]
                 continue
-            tracker = self._trackers.setdefault(listing, Tracker())
+            tracker = self._trackers.setdefault(listing, Tracker(late or not quote.price))
             if quote.price:
                 tracker.observe(quote.price, now, self.profit.smoothing)
         return list(kept.values())
@@ -97,8 +98,10 @@ class Market:
         if isinstance(listing, str):
             return replace(blank, source=listing, unlisted=self._answered.issuperset(self._feeds_of(pool)))
         tracker, source = self._trackers[listing], f"{listing.feed} {listing.coin}".strip()
+        if tracker.doubt:
+            source = f"{source}: {tracker.doubt}"
         if tracker.price is None:
-            return replace(blank, source=f"{source} is listed with no price")
+            return replace(blank, source=source if tracker.doubt else f"{source} is listed with no price")
         age = now - tracker.time
         if abs(age) > self._max_age[listing.feed]:
             return replace(blank, age=age, source=f"too old; {self._silence(listing.feed)}")

@@ -143,7 +143,7 @@ def _exchange_rate(field: str, reply: Any) -> list[Quote]:
 def pollers(profit: ProfitConfig, registry: Registry) -> list[Poller]:
     """One for each feed that the config names, and one for an exchange rate that has to be fetched."""
     plugins = registry.collect("hashrig_feeds", Feed)
-    found = [Poller(feed.name, plugins[feed.type], feed) for feed in profit.feeds]
+    found = [Poller(feed.name, plugins[feed.kind], feed) for feed in profit.feeds]
     if (rate := profit.btc_price) and rate.fixed is None and rate.field:
         found.append(Poller(BTC_PRICE, Feed(BTC_PRICE, partial(_exchange_rate, rate.field)), rate))
     return found

@@ -64,7 +64,7 @@ def score(tape: Tape, choices: Sequence[int]) -> Result:
 
 def follow_policy(tape: Tape, policy: Policy) -> Iterator[int]:
     """Through the very filter and decision that a rig uses."""
-    trackers, position = [Tracker() for _ in tape.names], Position()
+    trackers, position = [Tracker(late=not quote > 0) for quote in tape.quotes[0]], Position()
     candidates = [
         Candidate(pool, name, rate=1.0, switch_cost=tape.switch_costs[pool])
         for pool, name in enumerate(tape.names)

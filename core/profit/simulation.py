@@ -41,5 +41,5 @@ def simulate(seed: int) -> Tape:
         power=np.zeros(shape),
         btc_prices=[1.0] * steps,
         switch_costs=[_SWITCH_SECONDS] * ALGORITHMS,
-        max_ages=[FeedConfig(type="simulated").max_age] * ALGORITHMS,
+        max_ages=[FeedConfig(kind="simulated").max_age] * ALGORITHMS,
     )

@@ -61,7 +61,7 @@ devices+:
   - {select: 1, enabled: false}
 api: {hosts+: b.example}
 profit:
-  feeds+: [{type: whattomine, interval: 5m}, nicehash]
+  feeds+: [{kind: whattomine, interval: 5m}, nicehash]
 """
     )
     pools = [(p.address.host, p.user, p.password.get_secret_value(), p.timeout) for p in config.pools]
@@ -70,7 +70,7 @@ profit:
     assert (every.intensity, every.batch_time, one.select) == (None, 0.005, "1")
     assert every.tuning == {"groestl": {"work_group": 64, "path": "portable"}}
     assert config.api.hosts == ("a.example", "b.example")
-    assert {feed.type: feed.interval for feed in config.profit.feeds} == {"whattomine": 300, "nicehash": 60}
+    assert {feed.kind: feed.interval for feed in config.profit.feeds} == {"whattomine": 300, "nicehash": 60}
 
 
 def test_settings_for_a_picked_device_leave_it_picked(files):
@@ -173,7 +173,7 @@ def test_file_names_start_at_the_file_that_wrote_them_also_once_flattened(files,
 def test_explain_follows_short_forms_to_their_lines(over_base):
     config = over_base(
         "pools+:\n  - url: bob:pw@new.invalid:3\n    algorithm: groestl\n"
-        "algorithms:\n  ETHASH:\n    dataset: small\nmining:\n  batch_time:\n"
+        "algorithms:\n  ETHASH:\n    dataset: small\nmining:\n  batch_time:\nprofit: {interval: 2m}\n"
     )
     origins = {line.path: str(line.origin) for line in explained(config, REGISTRY)}
     expected = {
@@ -186,8 +186,9 @@ def test_explain_follows_short_forms_to_their_lines(over_base):
         ("algorithms", "ethash", "dataset"): "rig.yaml:7",
         ("mining", "batch_time"): "None",
         ("api", "hosts", 0): "base.yaml:7",
-        ("profit", "feeds", 0, "type"): "base.yaml:8",
-        ("profit", "feeds", 0, "interval"): "None",
+        ("profit", "feeds", 0, "kind"): "base.yaml:8",
+        ("profit", "feeds", 0, "interval"): "rig.yaml:10",
+        ("profit", "feeds", 0, "timeout"): "None",
         ("profit", "btc_price", "fixed"): "base.yaml:8",
         ("profit", "electricity", "07:00"): "base.yaml:8",
     }

@@ -117,7 +117,7 @@ def test_nothing_shown_holds_a_secret(files, monkeypatch):
           - {url: "a.invalid:1", algorithm: groestl, user: "${file:secret}", password: "${SECRET}"}
           - {url: "https://ann:${SECRET}@a.invalid/${SECRET}", algorithm: groestl, proxy: "http://a:${SECRET}@b:1"}
         api: {token: "${SECRET}"}
-        profit: {feeds: [{type: yiimp, url: "http://a.invalid/?key=${SECRET}"}]}
+        profit: {feeds: [{kind: yiimp, url: "http://a.invalid/?key=${SECRET}"}]}
         """
     files({"rig.yaml": rig, "secret": "hunter2"})
     config = load_config("rig.yaml", REGISTRY)

@@ -115,7 +115,7 @@ async def test_no_secret_is_served_even_after_a_reload_has_replaced_it():
     ]
     values = {
         "pools": [{"algorithm": "sha256d", **pool} for pool in pools],
-        "profit": {"feeds": [{"type": "yiimp", "url": "http://u:feed-word@127.0.0.1:3/api?key=feed-key"}]},
+        "profit": {"feeds": [{"kind": "yiimp", "url": "http://u:feed-word@127.0.0.1:3/api?key=feed-key"}]},
     }
     secrets = ["in@the-url", "in%40the-url", "PROXY-WORD", "bWU6cHJveHktd29yZA==", "key-in-the-path"]
     secrets += ['qu"o\\te word', "also-in-user", "feed-word", "feed-key", TOKEN]

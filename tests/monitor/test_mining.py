@@ -204,7 +204,7 @@ async def _a_card_gets_too_hot(rig, sensor):
 async def _it_mines_by_profit(rig, file):
     file.write_bytes(prices(sha256d=1e-9))
     money = {"currency": "EUR", "btc_price": 50_000, "electricity": 0.25}
-    rig.values["profit"] = {"feeds": [{"type": "file", "file": str(file)}], "benchmark_time": 0.2, **money}
+    rig.values["profit"] = {"feeds": [{"kind": "file", "file": str(file)}], "benchmark_time": 0.2, **money}
     assert (await rig.post("reload")).status == 200
     status = await rig.status(lambda now: rules(now) == ["profit"] and now.totals.earnings)
     down, chosen = status.devices[0].choice.candidates

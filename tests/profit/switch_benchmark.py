@@ -80,7 +80,7 @@ async def measure(folder, names, switches):
             "pools": [entry(pool, name=name) for name, pool in pools.items()],
             "devices": [0],
             "profit": {
-                "feeds": [{"type": "file", "url": feed.url, "interval": 0.02}],
+                "feeds": [{"kind": "file", "url": feed.url, "interval": 0.02}],
                 "min_stay": 0,
                 "smoothing": 0,
                 "benchmark_time": 1.5,

@@ -72,14 +72,13 @@ def test_idling_at_a_loss():
     assert outcome(offers(1, 2, power_cost=0.96), idle, policy=IDLING)[:2] == ("switch", 1)
 
 
-def switches(polls):
+def switches(polls, before=1.0):
     """The minutes at which the default policy switches, given the second pool's quotes. The first pays 1."""
     market, position, made = make_market(*POOLS, feeds="yiimp"), Position(0), []
-    for minute, quote in enumerate([1.0] * 10 + polls, -10):
+    for minute, quote in enumerate([before] * 10 + polls, -10):
+        second = {"unlisted": [], "unpriced": [Quote("groestl", None)]}.get(quote, [Quote("groestl", quote)])
         if quote is not None:
-            market.observe(
-                "yiimp", [Quote("sha256d", 1.0), Quote("groestl", quote)] * bool(quote), 60 * minute
-            )
+            market.observe("yiimp", [Quote("sha256d", 1.0), *second] * bool(quote), 60 * minute)
         candidates = [replace(market.candidate(i, 60 * minute), rate=1.0) for i in (0, 1)]
         decision = decide(candidates, position, 60 * minute, DEFAULT)
         position = position.after(decision, 60 * minute)
@@ -107,8 +106,24 @@ def test_a_real_change_is_followed():
     assert switches([1.1] * 20) == [1]
 
 
+@pytest.mark.parametrize("before", ["unlisted", "unpriced"])
+def test_a_coin_that_enters_with_a_spike_causes_no_switch(before):
+    assert switches([2000.0] * 3 + [1.0] * 20, before) == []
+    assert switches([2.0] * 20, before) == [3]
+
+
+def test_a_quote_that_does_not_count_yet_is_explained():
+    market = make_market(*POOLS, feeds="yiimp")
+    market.observe("yiimp", [Quote("sha256d", 1.0)], 0)
+    market.observe("yiimp", [Quote("sha256d", 2000.0), Quote("groestl", 5.0)], 60)
+    assert [(c.price, c.source) for c in (market.candidate(0, 60), market.candidate(1, 60))] == [
+        (1.0, "yiimp: a jump to 2000 times this price has lasted 1 of the 4 polls that it needs"),
+        (None, "yiimp: its first price has lasted 1 of the 4 polls that it needs"),
+    ]
+
+
 def test_an_old_price_no_longer_counts():
-    market = make_market(*POOLS, feeds=[{"type": "yiimp", "max_age": "5m"}])
+    market = make_market(*POOLS, feeds=[{"kind": "yiimp", "max_age": "5m"}])
     market.observe("yiimp", [Quote("sha256d", 1.0)], 0)
     assert [market.candidate(0, now).price for now in (300, 301)] == [1.0, None]
 
@@ -127,8 +142,10 @@ def test_a_card_settles_while_prices_stand(revenues, power, idle):
         ({"feeds": "whatomine"}, "did you mean 'whattomine'"),
         ({"feeds": "file"}, "needs a file or a url"),
         ({"feeds": ["yiimp", "yiimp"]}, "is taken"),
-        ({"feeds": [{"type": "yiimp", "interval": 5}]}, "60s or more"),
-        ({"feeds": [{"type": "yiimp", "url": "zpool"}]}, "expected an http"),
+        ({"feeds": [{"kind": "yiimp", "interval": 5}]}, "60s or more"),
+        ({"feeds": "yiimp", "interval": 5}, "60s or more"),
+        ({"feeds": "yiimp", "interval": "soon"}, r"^[^\n]*profit.interval[^\n]*$"),
+        ({"feeds": [{"kind": "yiimp", "url": "zpool"}]}, "expected an http"),
         ({"feeds": "yiimp", "electricity": 0.3}, "needs currency"),
         ({"feeds": "yiimp", "currency": "EUR"}, "needs btc_price"),
         ({"feeds": "yiimp", "electricity": {"25:00": 1}}, "00:00 to 23:59"),
@@ -140,5 +157,17 @@ def test_config_mistakes(profit, complaint):
         make_config(*POOLS, **profit)
 
 
+def test_the_sections_interval_serves_every_source_that_has_none():
+    feeds = ["yiimp", {"kind": "whattomine", "interval": "2m"}]
+    money = {"currency": "eur", "btc_price": {"url": "http://127.0.0.1:1", "field": "eur"}}
+    profit = make_config(POOLS[0] | {"feed": "nicehash"}, interval="5m", feeds=feeds, **money).profit
+    assert [(source.interval, source.max_age) for source in (*profit.feeds, profit.btc_price)] == [
+        (300, 4500),
+        (120, 1800),
+        (300, 4500),
+        (300, 4500),
+    ]
+
+
 def test_a_feed_that_a_pool_names_is_the_only_one():
-    assert [feed.type for feed in make_config(POOLS[0] | {"feed": "NiceHash"}).profit.feeds] == ["nicehash"]
+    assert [feed.kind for feed in make_config(POOLS[0] | {"feed": "NiceHash"}).profit.feeds] == ["nicehash"]

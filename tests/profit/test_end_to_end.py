@@ -23,7 +23,7 @@ def config(pools, feed, **profit):
     return {
         "pools": [entry(pool, name=pool.algorithm.name) for pool in pools],
         "profit": {
-            "feeds": [{"type": "file", "url": feed.url, "interval": 0.1, "max_age": 600}],
+            "feeds": [{"kind": "file", "url": feed.url, "interval": 0.1, "max_age": 600}],
             **QUICK,
             **profit,
         },

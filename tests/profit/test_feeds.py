@@ -27,8 +27,8 @@ def poller(**feed):
 
 async def candidates(kind, body, *pools):
     async with FeedServer(body) as server:
-        market = make_market(*pools, feeds=[{"type": kind, "url": server.url}])
-        market.observe(kind, await poller(type=kind, url=server.url).poll(), 0)
+        market = make_market(*pools, feeds=[{"kind": kind, "url": server.url}])
+        market.observe(kind, await poller(kind=kind, url=server.url).poll(), 0)
     return [market.candidate(index, 0) for index in range(len(pools))]
 
 
@@ -80,7 +80,7 @@ async def test_nicehash():
 
 async def test_yiimp():
     async with FeedServer(sample("yiimp-status-fixture")) as server:
-        first, *without_factor = await poller(type="yiimp", url=server.url).poll()
+        first, *without_factor = await poller(kind="yiimp", url=server.url).poll()
     assert first.price * 2e9 == pytest.approx(0.02686314)  # the estimate is for 1 GH/s
     assert [quote.price for quote in without_factor] == [None, None]
 
@@ -88,12 +88,26 @@ async def test_yiimp():
 async def test_a_file_as_people_type_it(tmp_path):
     file = tmp_path / "prices.yaml"
     file.write_text("prices:\r\n  - {algorithm: GRS, btc_per_day: 4e-4, per: gh/s}  # mine\r\n", "utf-16")
-    market = make_market(GROESTL, feeds=[{"type": "file", "file": file}])
-    market.observe("file", await poller(type="file", file=file).poll(), 0)
+    market = make_market(GROESTL, feeds=[{"kind": "file", "file": file}])
+    market.observe("file", await poller(kind="file", file=file).poll(), 0)
     assert market.candidate(0, 0).price * 5e8 == pytest.approx(2e-4)
-    file.write_text("prices:\n  - algorithm: groestl\n    btc_per_day: 0,0004")
-    with pytest.raises(FeedError, match="entry 1 needs"):
-        await poller(type="file", file=file).poll()
+
+
+@pytest.mark.parametrize(
+    ("entry", "complaint"),
+    [
+        ("algorithm: scrypt\n    btc_per_day: 0,0004", "entry 2 needs"),
+        ("scrypt 0.0004", "entry 2 takes one value for each"),
+        ("{algoritm: scrypt, btc_per_day: 1}", "entry 2: unknown key 'algoritm'; did you mean 'algorithm'"),
+        ("{algorithm: Groestl, btc_per_day: 0.0}", "entries 1 and 2 price the same"),
+    ],
+)
+async def test_a_mistake_in_a_file_is_named(tmp_path, entry, complaint):
+    (file := tmp_path / "prices.yaml").write_text(
+        f"prices:\n  - {{algorithm: groestl, btc_per_day: 1}}\n  - {entry}"
+    )
+    with pytest.raises(FeedError, match=complaint):
+        await poller(kind="file", file=file).poll()
 
 
 @pytest.mark.parametrize(
@@ -113,14 +127,14 @@ async def test_a_bad_reply_is_named_without_the_url(reply, complaint):
     async with FeedServer(reply) as server:
         limits = {"max_bytes": 4096, "timeout": 0.2 if reply is None else 60}
         with pytest.raises(FeedError, match=complaint) as caught:
-            await poller(type="yiimp", url=f"{server.url}?key=hunter2", **limits).poll()
+            await poller(kind="yiimp", url=f"{server.url}?key=hunter2", **limits).poll()
     assert "hunter2" not in str(caught.value)
     assert set(server.requests) <= {"/?key=hunter2"}
 
 
 async def test_failures_back_off_and_retry_after_is_obeyed():
     async with FeedServer(prices(groestl=1)) as server:
-        polite, pauses = poller(type="file", url=server.url), []
+        polite, pauses = poller(kind="file", url=server.url), []
         waits = ["", "soon", "7200", formatdate(time.time() + 9000, usegmt=True), "-5", "1e9"]
         server.script = [web.Response(status=429, headers={"Retry-After": wait}) for wait in waits]
         for _ in waits:
@@ -135,7 +149,7 @@ async def test_a_fetched_exchange_rate_is_used_and_its_source_stated():
     async with FeedServer(b'{"bitcoin": [{"eur": "50000"}]}') as server:
         source = {"url": f"{server.url}?key=hunter2", "field": "bitcoin.0.eur"}
         market = make_market(
-            GROESTL, feeds=[{"type": "file", "url": server.url}], currency="eur", btc_price=source
+            GROESTL, feeds=[{"kind": "file", "url": server.url}], currency="eur", btc_price=source
         )
         feed, exchange = pollers(market.profit, REGISTRY)
         server.script = [prices(groestl=1e-9)]
