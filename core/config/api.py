@@ -42,6 +42,11 @@ class Endpoint:
     def wildcard(self) -> bool:
         return self.host in ("0.0.0.0", "::")
 
+    @property
+    def from_this_machine(self) -> "Endpoint":
+        """Where a program on the same machine reaches what listens here."""
+        return Endpoint({"0.0.0.0": LOOPBACK, "::": "::1"}.get(self.host, self.host), self.port)
+
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 

@@ -14,7 +14,7 @@ from hashrig.mining.assignment import Bars, Order, Orders
 from hashrig.mining.children import Backoff, Child
 from hashrig.mining.heat import Thermostat
 from hashrig.mining.shift import Ending, Services, Shift
-from hashrig.mining.snapshot import DeviceStatus, Standing, State
+from hashrig.mining.snapshot import DeviceStatus, Pause, Standing, State
 from hashrig.mining.statistics import Meter
 from hashrig.pools.tasks import cancel
 
@@ -24,6 +24,7 @@ _FALSE_STARTS_FORGIVEN = {"broken": 5, "unfit": 1, "unusable": 1, "wrong": -1}
 _CLEAN_RECORD = 600.0
 """Seconds of sound work after which wrong results count as a first offence again."""
 _TIME_TO_FINISH = 0.3
+_PAUSES = {"operator": "by the operator", "heat": "too hot", "loss": "it would mine at a loss"}
 
 
 class Card:
@@ -66,6 +67,14 @@ class Card:
     def order(self) -> Order | None:
         return self._order
 
+    @property
+    def _pause(self) -> Pause | None:
+        if self.held:
+            return "operator"
+        if self.thermostat.too_hot:
+            return "heat"
+        return "loss" if self.preferred == () else None
+
     def steer(self, pools: list[int], order: Order | None, meanwhile: Order | None = None) -> None:
         """`pools` are those that it may mine, and `order` is from the best of them that has a job.
 
@@ -73,8 +82,7 @@ class Card:
         """
         (self._has_pools.set if pools else self._has_pools.clear)()
         if self._shift and not self._stopping:
-            resting = self.held or self.thermostat.too_hot or self.preferred == ()
-            order = self._shift.head_for(None if resting else order, meanwhile) or order
+            order = self._shift.head_for(None if self._pause else order, meanwhile) or order
         self.pools, self._order = pools, order
         self._last_order = order or self._last_order
 
@@ -153,10 +161,8 @@ class Card:
             return "stopped", ""
         if self.pools == []:
             return "parked", "; ".join(self.bars.in_force(now).values()) or "no pool has its algorithm"
-        if self.held or self.thermostat.too_hot:
-            return "paused", "by the operator" if self.held else "too hot"
-        if self.preferred == ():
-            return "paused", "it would mine at a loss"
+        if pause := self._pause:
+            return "paused", _PAUSES[pause]
         if shift is None:
             return ("restarting", self._last_failure) if self._last_failure else ("starting", "")
         if shift.loading:
@@ -202,4 +208,5 @@ class Card:
             hardware_errors=meter.hardware_errors,
             restarts=meter.restarts,
             sensors=sensors,
+            pause=self._pause if state == "paused" else None,
         )

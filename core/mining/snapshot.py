@@ -10,6 +10,7 @@ from hashrig.devices.sensors import Reading
 from hashrig.logs import Event
 
 State = Literal["starting", "loading", "mining", "waiting", "paused", "restarting", "parked", "stopped"]
+Pause = Literal["operator", "heat", "loss"]
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ class DeviceStatus:
     hardware_errors: int
     restarts: int
     sensors: Reading
+    pause: Pause | None = None
+    """The cause, while the state is "paused"."""
 
     @property
     def effort(self) -> Effort:

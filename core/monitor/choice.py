@@ -6,11 +6,6 @@ from hashrig.mining.snapshot import DeviceStatus, PoolStatus, Standing
 from hashrig.monitor.status import Candidate, Choice
 from hashrig.profit.appraisal import Verdict
 
-_PAUSES = {
-    "by the operator": ("paused", "Paused by the operator. It mines again when it is resumed."),
-    "too hot": ("too_hot", "Paused because it is too hot. It mines again when it has cooled."),
-}
-
 
 def explain(
     device: DeviceStatus,
@@ -50,11 +45,13 @@ def _reason(
 ) -> tuple[str, str]:
     if device.state == "parked":
         return "parked", f"Parked, since it can mine none of the pools: {device.detail}."
-    if device.state == "paused" and device.detail in _PAUSES:
-        return _PAUSES[device.detail]
+    if device.pause == "operator":
+        return "paused", "Paused by the operator. It mines again when it is resumed."
+    if device.pause == "heat":
+        return "too_hot", "Paused because it is too hot. It mines again when it has cooled."
     if verdict and verdict.decision.action != "wait":
         return "profit", verdict.decision.sentence
-    if device.state == "paused":
+    if device.pause == "loss":
         return "profit", f"Idle: {device.detail}."
     order = list(standing.obstacles)
     ahead = order[: order.index(standing.pool)] if standing.pool in order else order

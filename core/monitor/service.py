@@ -21,7 +21,7 @@ from hashrig.monitor.ports import Ports
 from hashrig.monitor.views import Views
 from hashrig.monitor.web import Web
 from hashrig.pools.job import Outcome
-from hashrig.pools.tasks import cancel
+from hashrig.pools.tasks import cancel, sleep_unless
 from hashrig.profit.pilot import Pilot
 
 RETRY_SECONDS = 2.0
@@ -72,10 +72,7 @@ class Monitor:
 
     async def _keep_ports(self) -> None:
         while True:
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(RETRY_SECONDS):
-                    await self._news.wait()
-            self._news.clear()
+            await sleep_unless(self._news, RETRY_SECONDS)
             await self._match_ports()
 
     async def _match_ports(self) -> None:

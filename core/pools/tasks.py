@@ -1,6 +1,7 @@
 """Small helpers for asyncio."""
 
 import asyncio
+import contextlib
 from collections.abc import Coroutine, Iterable
 from typing import Any, TypeVar
 
@@ -13,6 +14,14 @@ async def cancel(tasks: Iterable[asyncio.Task[Any]]) -> None:
     for task in doomed:
         task.cancel()
     await asyncio.gather(*doomed, return_exceptions=True)
+
+
+async def sleep_unless(event: asyncio.Event, seconds: float) -> None:
+    """Sleep, but no longer than until the event is set. It is clear afterwards."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    event.clear()
 
 
 async def race(*coroutines: Coroutine[Any, Any, _Result]) -> _Result:

@@ -19,7 +19,7 @@ from hashrig.mining.messages import installed_plugins
 from hashrig.mining.snapshot import DeviceStatus, Standing
 from hashrig.mining.supervisor import Supervisor
 from hashrig.pools.job import Outcome
-from hashrig.pools.tasks import cancel
+from hashrig.pools.tasks import cancel, sleep_unless
 from hashrig.profit.appraisal import Verdict, accepted_share, appraise
 from hashrig.profit.decision import Position, decide
 from hashrig.profit.feed import Quote
@@ -81,12 +81,9 @@ class Pilot:
                     old, config = config, self._supervisor.config
                     await self._configure(config, old)
                     continue
-                self._news.clear()
                 if self._market:
                     self._review(self._market)
-                with contextlib.suppress(TimeoutError):
-                    async with asyncio.timeout(_TICK):
-                        await self._news.wait()
+                await sleep_unless(self._news, _TICK)
         finally:
             await cancel(self._feeds.values())
             if self._recorder:

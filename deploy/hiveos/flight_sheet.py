@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hashrig.algorithm.registry import Registry
-from hashrig.config import ApiConfig, Endpoint, config_from_values
+from hashrig.config import ApiConfig, config_from_values
 from hashrig.config.address import parse_url
 from hashrig.config.document import LOGIN_KEYS, Blank
 from hashrig.config.reading import parse_yaml
@@ -73,8 +73,7 @@ def values_of(sheet: Mapping[str, str]) -> dict[str, Any]:
 def curl_options(api: ApiConfig | None) -> str:
     if not api or not api.listen.port:
         raise HashrigError(f"{EXTRA}: api.listen needs a fixed port, where HiveOS reads the statistics")
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(api.listen.host, api.listen.host)
-    options = {"url": f"http://{Endpoint(host, api.listen.port)}/api/v1/status"}
+    options = {"url": f"http://{api.listen.from_this_machine}/api/v1/status"}
     if api.token:
         options["header"] = "Authorization: Bearer " + re.sub(
             r'["\\]', r"\\\g<0>", api.token.get_secret_value()

@@ -170,7 +170,7 @@ async def test_heat_and_the_operator_pause_a_card_without_unloading_it(tmp_path,
                 lambda: next(filter(wanted, supervisor.snapshot().devices), None), supervisor.snapshot
             )
 
-        hot = await card(lambda now: (now.state, now.detail) == ("paused", "too hot"))
+        hot = await card(lambda now: (now.state, now.pause, now.detail) == ("paused", "heat", "too hot"))
         assert (hot.sensors.temperature, hot.rate) == (95, 0)
         sensor.write_text("60000")
         mining = await card(lambda now: now.rate and now.shares.accepted)

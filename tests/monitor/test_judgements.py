@@ -46,8 +46,8 @@ def verdict(dry_run):
         ({"pool": None, "obstacles": {0: "down: x", 1: "down: y"}}, "waiting", "a (down: x); b (down: y)"),
         ({"pool": None}, "starting", "first job"),
         ({"state": "parked", "detail": "it needs 5 GiB"}, "parked", "it needs 5 GiB"),
-        ({"state": "paused", "detail": "too hot", "verdict": verdict(False)}, "too_hot", "too hot"),
-        ({"state": "paused", "detail": "it would mine at a loss"}, "profit", "at a loss"),
+        ({"state": "paused", "pause": "heat", "verdict": verdict(False)}, "too_hot", "too hot"),
+        ({"state": "paused", "pause": "loss", "detail": "it would mine at a loss"}, "profit", "at a loss"),
         ({"pool": 1, "verdict": verdict(False)}, "profit", "Mine b: it earns the most."),
     ],
 )
@@ -75,7 +75,7 @@ def health(*cards, books=None, now=0.0, pool_state="ready"):
 
 def test_the_health_of_cards():
     assert health({}) == health({"state": "loading"}) == ("ok", [])
-    assert health({"state": "paused", "detail": "by the operator"}) == ("warning", ["paused"])
+    assert health({"state": "paused", "pause": "operator"}) == ("warning", ["paused"])
     assert health({}, {"state": "restarting"}) == ("warning", ["device_restarted"])
     assert health({}, {"state": "parked"}) == ("critical", ["device_parked"])
     assert health({"state": "waiting"}, pool_state="down") == ("critical", ["not_mining", "pool_down"])

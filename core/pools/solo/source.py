@@ -1,7 +1,6 @@
 """The getblocktemplate dialect: follows the node's tip, and turns shares into blocks."""
 
 import asyncio
-import contextlib
 import itertools
 import os
 from dataclasses import dataclass, field
@@ -15,7 +14,7 @@ from hashrig.pools.rpc import JsonRpc
 from hashrig.pools.solo.block import RULES, Candidate, Payout, read_template
 from hashrig.pools.solo.courier import Courier
 from hashrig.pools.solo.store import FoundBlock
-from hashrig.pools.tasks import race
+from hashrig.pools.tasks import race, sleep_unless
 
 POLL_SECONDS = 1.0
 REFRESH_SECONDS = 10
@@ -135,10 +134,7 @@ class SoloSource:
     async def _poll(self, emit: Emit) -> None:
         while True:
             seconds = REFRESH_SECONDS if self._long_polling else POLL_SECONDS
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(min(seconds, self._context.pool.timeout / 4)):
-                    await self._poll_now.wait()
-            self._poll_now.clear()
+            await sleep_unless(self._poll_now, min(seconds, self._context.pool.timeout / 4))
             await self._courier.resend()
             old = self._current
             new = await self._fetch()

@@ -39,7 +39,7 @@ except HashrigError as error:
     sys.exit(str(error))
 if not api or not api.listen.port:
     sys.exit("it needs an api section with a fixed port, where accepted shares can be seen")
-host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(api.listen.host, api.listen.host)
+host = api.listen.from_this_machine.host
 print(json.dumps([host, api.listen.port, api.token and api.token.get_secret_value()]))
 """
 
