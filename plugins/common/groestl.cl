@@ -6,6 +6,11 @@
  * times, interleaved: with 32, no two lanes ever wait for the same bank. */
 
 #define GROESTL_TABLE_WORDS (256 * COPIES)
+#define GROESTL_ALL 0xffff
+#define GROESTL_DIGEST 0xff00
+
+/* From groestl_start.py: by permutation (P, Q) and round. */
+typedef struct { uint fixed[2][2][32]; } GroestlStart;
 
 __constant static const uchar GROESTL_SBOX[256] = {SBOX};
 
@@ -49,8 +54,10 @@ INLINE uint groestl_look_up(__local const uint *table, uint word, const int byte
 #endif
 }
 
-/* One round of P, or of Q. Q's constant inverts every byte, so Q keeps its state inverted. */
-INLINE void groestl_round(uint state[32], const bool q, uint round, __local const uint *table)
+/* One round of P, or of Q. Q's constant inverts every byte, so Q keeps its state inverted.
+ * It takes only the bytes in `rows` and `columns`, and makes only the columns `wanted`. Each is a bit mask. */
+INLINE void groestl_part(uint state[32], const bool q, uint round, const uint rows, const uint columns,
+                         const uint wanted, __local const uint *table)
 {
     const int shifts[2][8] = {{0, 1, 2, 3, 4, 5, 6, 11}, {1, 3, 5, 11, 0, 2, 4, 6}};
     uint in[32];
@@ -64,7 +71,8 @@ INLINE void groestl_round(uint state[32], const bool q, uint round, __local cons
             uint found[4];
             UNROLL for (int i = 0; i < 4; i++) {
                 const int column = (4 * group + i + shifts[q][row]) % 16;
-                found[i] = groestl_look_up(table, in[4 * row + column / 4], column % 4);
+                const bool needed = rows >> row & columns >> column & wanted >> (4 * group + i) & 1;
+                found[i] = needed ? groestl_look_up(table, in[4 * row + column / 4], column % 4) : 0;
             }
             const uint left = multiply_add(found[1], 256, found[0]);
             const uint right = multiply_add(found[3], 256, found[2]);
@@ -86,29 +94,54 @@ INLINE void groestl_round(uint state[32], const bool q, uint round, __local cons
     }
 }
 
-/* Groestl-512 of one padded block. The digest is left in columns 8 to 15, one round short if `rounds` is 13:
- * `chain` then holds what is to be added after the last round. Loops keep the code in the instruction cache. */
-INLINE void groestl_block(uint state[32], uint chain[32], uint last_rounds, __local const uint *table)
+INLINE void groestl_round(uint state[32], const bool q, uint round, __local const uint *table)
+{
+    groestl_part(state, q, round, GROESTL_ALL, GROESTL_ALL, GROESTL_ALL, table);
+}
+
+/* The first two rounds over an 80-byte header. The nonce is rows 4 to 7 of column 9, and the first round
+ * takes it to four columns. MixBytes is linear, so the host has summed what all other bytes add. */
+INLINE void groestl_begin(uint state[32], const bool q, const GroestlStart *start, uint nonce,
+                          __local const uint *table)
+{
+    UNROLL for (int i = 0; i < 32; i++)
+        state[i] = (i >= 16 && i % 4 == 2 ? (nonce >> 8 * (i / 4 % 4) & 0xff) << 8 : 0) ^ (q ? ~0u : 0);
+    groestl_part(state, q, 0, 0xf0, 1 << 9, GROESTL_ALL, table);
+    UNROLL for (int i = 0; i < 32; i++) state[i] ^= start->fixed[q][0][i];
+    const uint reached = q ? 1 << 3 | 1 << 5 | 1 << 7 | 1 << 9 : 1 << 3 | 1 << 4 | 1 << 5 | 1 << 14;
+    groestl_part(state, q, 1, GROESTL_ALL, reached, GROESTL_ALL, table);
+    UNROLL for (int i = 0; i < 32; i++) state[i] ^= start->fixed[q][1][i];
+}
+
+/* Groestl-512 of one padded block: the header's if `of_header`, or else the one in `state`. It stops after
+ * `last_rounds` of the final permutation, and `chain` holds what is to be added after all 14.
+ * Loops keep the code in the instruction cache. */
+INLINE void groestl_block(uint state[32], uint chain[32], bool of_header, const GroestlStart *start, uint nonce,
+                          uint last_rounds, __local const uint *table)
 {
     const int iv_word = 4 * 6 + 3;
     const uint iv = 0x02000000; /* the digest's length, 512, in the last two bytes */
-    UNROLL for (int i = 0; i < 32; i++) chain[i] = ~state[i];
-    UNROLL_BY(1) for (uint round = 0; round < 14; round++) groestl_round(chain, true, round, table);
+    const uint first_round = of_header ? 2 : 0;
+    if (of_header) groestl_begin(chain, true, start, nonce, table);
+    else UNROLL for (int i = 0; i < 32; i++) chain[i] = ~state[i];
+    UNROLL_BY(1) for (uint round = first_round; round < 14; round++) groestl_round(chain, true, round, table);
     UNROLL for (int i = 0; i < 32; i++) chain[i] = ~chain[i];
-    state[iv_word] ^= iv;
     chain[iv_word] ^= iv;
+    if (of_header) groestl_begin(state, false, start, nonce, table);
+    else state[iv_word] ^= iv;
     UNROLL_BY(1) for (int pass = 0; pass < 2; pass++) {
-        const uint rounds = pass ? last_rounds : 14;
-        UNROLL_BY(1) for (uint round = 0; round < rounds; round++) groestl_round(state, false, round, table);
-        if (rounds == 14) {
+        const uint end = pass ? last_rounds : 14;
+        UNROLL_BY(1) for (uint round = pass ? 0 : first_round; round < end; round++)
+            groestl_round(state, false, round, table);
+        if (!pass) {
             UNROLL for (int i = 0; i < 32; i++) chain[i] = state[i] ^= chain[i];
         }
     }
 }
 
-/* `header` is the padded block by rows, with a nonce of 0. The nonce is rows 4 to 7 of column 9. */
-INLINE void groestl_load_header(uint state[32], const uint header[32], uint nonce)
+/* The last round, after 13. It leaves the digest, or as much of it as `columns` names, in columns 8 to 15. */
+INLINE void groestl_finish(uint state[32], const uint chain[32], const uint columns, __local const uint *table)
 {
-    UNROLL for (int i = 0; i < 32; i++) state[i] = header[i];
-    UNROLL for (int i = 0; i < 4; i++) state[4 * (4 + i) + 2] |= (nonce >> 8 * i & 0xff) << 8;
+    groestl_part(state, false, 13, GROESTL_ALL, GROESTL_ALL, columns, table);
+    UNROLL for (int i = 0; i < 32; i++) state[i] ^= chain[i];
 }

@@ -2,7 +2,7 @@
 
 #include "groestl.cl"
 
-typedef struct { uint block[32]; } Job;
+typedef GroestlStart Job;
 
 /* The digest, in columns 8 to 15, becomes a padded message of 64 bytes. */
 INLINE void digest_to_block(uint state[32])
@@ -20,16 +20,18 @@ KERNEL search(SEARCH_ARGS)
         const uint offset = (get_group_id(0) * PER_ITEM + n) * WORK_GROUP + get_local_id(0);
         if (offset >= count) break;
         uint state[32], chain[32];
-        groestl_load_header(state, job.block, (uint)first + offset);
         UNROLL_BY(1) for (int hash = 0; hash < 2; hash++) {
-            groestl_block(state, chain, 14 - hash, table);
-            if (hash == 0) digest_to_block(state);
+            groestl_block(state, chain, hash == 0, &job, (uint)first + offset, 13 - hash, table);
+            if (hash == 0) {
+                groestl_finish(state, chain, GROESTL_DIGEST, table);
+                digest_to_block(state);
+            }
         }
-        /* The top of the hash is column 11, so the compiler drops most of this last round. */
-        groestl_round(state, false, 13, table);
+        /* The top of the hash is column 11, which takes one byte from each of eight columns before it. */
+        groestl_part(state, false, 12, GROESTL_ALL, GROESTL_ALL, 0xf800 | 1 << 0 | 1 << 1 | 1 << 6, table);
+        groestl_finish(state, chain, 1 << 11, table);
         ulong top = 0;
-        UNROLL for (int row = 0; row < 8; row++)
-            top |= (ulong)((state[4 * row + 2] ^ chain[4 * row + 2]) >> 24) << 8 * row;
+        UNROLL for (int row = 0; row < 8; row++) top |= (ulong)(state[4 * row + 2] >> 24) << 8 * row;
         if (top <= target) report(results, offset, 0, top);
     }
 }

@@ -7,7 +7,7 @@
 #include "groestl.cl"
 #include "sha256.cl"
 
-typedef struct { uint block[32]; } Job;
+typedef GroestlStart Job;
 
 /* Groestl's digest is columns 8 to 15, each two big-endian words. */
 INLINE void digest_to_words(const uint state[32], uint w[16])
@@ -24,8 +24,8 @@ INLINE void digest_to_words(const uint state[32], uint w[16])
 INLINE ulong hash_top(const Job *job, uint nonce, __local const uint *table)
 {
     uint state[32], chain[32], w[16], digest[8] = SHA256_IV;
-    groestl_load_header(state, job->block, nonce);
-    groestl_block(state, chain, 14, table);
+    groestl_block(state, chain, true, job, nonce, 13, table);
+    groestl_finish(state, chain, GROESTL_DIGEST, table);
     digest_to_words(state, w);
     sha256_compress(digest, w);
     sha256_finish(digest, w, 0, 64);
