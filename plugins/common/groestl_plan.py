@@ -10,7 +10,7 @@ _TABLE_BYTES = 1024
 _SBOX = ",".join(map(str, SBOX))
 
 
-def plan_groestl(request: PlanRequest, source: str) -> Plan:
+def plan_groestl(request: PlanRequest, source: str, gpu_group: int = 512) -> Plan:
     limits = request.limits
     room = limits.local_memory // _TABLE_BYTES
     fitting = [n for n in (32, 16, 8, 4) if n <= room and limits.gpu] + [1]
@@ -20,8 +20,9 @@ def plan_groestl(request: PlanRequest, source: str) -> Plan:
         raise DoesNotFit(
             "the Groestl table in local memory", copies * _TABLE_BYTES, limits.local_memory, advice
         )
-    group = request.work_group(512 if limits.gpu else 32)
-    per_item = request.option(PER_ITEM, 1)
+    group = request.work_group(gpu_group if limits.gpu else 32)
+    # Each group fills its own table, which a small one has to spread over more nonces.
+    per_item = request.option(PER_ITEM, 8 if limits.gpu and group <= 64 else 1)
     program = Program(source, {"COPIES": copies, "PER_ITEM": per_item, "SBOX": _SBOX})
     return Plan(
         search=(Launch(program, "search", group, per_item=per_item),),

@@ -48,13 +48,11 @@ def _fixed_parts(permutation: str, block: bytes) -> Iterator[bytes]:
         for place, byte in enumerate(block):
             column, row = divmod(place, _ROWS)
             if (row, column) not in varying:
-                columns[column - shifts[row]] ^= _mixed(
-                    byte ^ _constant(permutation, number, row, column), row
-                )
+                constant = _constant(permutation, number, row, column)
+                columns[column - shifts[row]] ^= _mixed(byte ^ constant, row)
         block = b"".join(column.to_bytes(_ROWS, "little") for column in columns)
-        varying = {
-            (out, (column - shifts[row]) % _COLUMNS) for row, column in varying for out in range(_ROWS)
-        }
+        reached = {(column - shifts[row]) % _COLUMNS for row, column in varying}
+        varying = {(row, column) for row in range(_ROWS) for column in reached}
         yield block
 
 

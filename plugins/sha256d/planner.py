@@ -13,7 +13,7 @@ def plan(request: PlanRequest) -> Plan:
     limits = request.limits
     group = request.work_group(512 if limits.gpu else 64)
     headers = request.option(VERSIONS, 16 if request.nvidia else 8) if request.version_rolling else 1
-    per_item = request.option(PER_ITEM, 16 if limits.gpu and headers == 1 else 1)
+    per_item = request.option(PER_ITEM, 16 if limits.gpu and not request.nvidia and headers == 1 else 1)
     program = Program(kernel_source(__package__), {"HEADERS": headers, "PER_ITEM": per_item})
     return Plan(
         search=(Launch(program, "search", group, per_item=per_item),),
