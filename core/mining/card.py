@@ -123,7 +123,9 @@ class Card:
         except OSError as error:
             return Ending("broken", f"no process could be started: {error}"), 0.0
         self.log.info("worker started", pid=child.pid)
-        shift = Shift(child, self.info.id, self.meter, self._services, self._changed, self._last_mined)
+        shift = Shift(
+            child, self.info.id, self.meter, self._services, self._changed, self._bar_pool, self._last_mined
+        )
         self._shift = shift
         self._changed()
         try:
@@ -147,13 +149,18 @@ class Card:
                 self.log.error("the device gives bad results; testing it again", reason=ending.reason)
                 return True
         self._false_starts = 0
-        subject = order.pool if ending.kind == "unfit" else order.algorithm
-        retry = self.bars.add(subject, ending.reason, time.monotonic())
-        what = f"the pool {order.pool_name}" if ending.kind == "unfit" else order.algorithm
-        self.log.error(
-            f"the device cannot mine {what}", name=self.info.name, reason=ending.reason, retry_in=retry
-        )
+        if ending.kind == "unfit":
+            self._bar_pool(order, ending.reason)
+        else:
+            self._add_bar(order.algorithm, order.algorithm, ending.reason)
         return True
+
+    def _bar_pool(self, order: Order, reason: str) -> None:
+        self._add_bar(order.pool, f"the pool {order.pool_name}", reason)
+
+    def _add_bar(self, subject: int | str, what: str, reason: str) -> None:
+        retry = self.bars.add(subject, reason, time.monotonic())
+        self.log.error(f"the device cannot mine {what}", name=self.info.name, reason=reason, retry_in=retry)
 
     def _state(self, rate: float, now: float) -> tuple[State, str]:
         shift = self._shift

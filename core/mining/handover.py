@@ -20,7 +20,7 @@ class Handover:
         """The order that the device last began, which may have been under an earlier worker."""
         self._send, self._meter = send, meter
         self._log = structlog.get_logger().bind(device=device)
-        self._asked: tuple[Loadout, int] | None = None
+        self._asked: Order | None = None
         self._number = 0
         self._ready = False
         self._last_report = 0.0
@@ -40,28 +40,36 @@ class Handover:
             if new is None:
                 self._paid_until = None
             return True
-        if self._asked != _needs(new):
+        if not self._asked or _needs(self._asked) != _needs(new):
             self._ask(new)
         elif self._ready:
             self._asked = None
             return True
+        self._asked = new
         return False
 
     def skip(self, new: Order) -> None:
         """The old pool is gone, so there is nothing to mine meanwhile."""
-        if self._asked not in (None, _needs(new)):
+        if self._asked and _needs(self._asked) != _needs(new):
             self._ask(None)
         self._asked = self._paid_until = None
 
     def _ask(self, order: Order | None) -> None:
         self._number += 1
-        self._asked, self._ready = _needs(order) if order else None, False
+        self._asked, self._ready = order, False
         self._old_rate = self._meter.rate(time.monotonic())
         self._paid_until = self._last_report if order and self._old_rate else None
         self._send(Prepare(self._number, (order.loadout, order.job.work(0)) if order else None))
 
-    def prepared(self, message: Prepared) -> None:
-        self._ready |= message.number == self._number
+    def prepared(self, message: Prepared) -> Order | None:
+        """Returns the order that was asked for, if the device turns out to be too small for it."""
+        if message.number != self._number:
+            return None
+        if message.unfit:
+            refused, self._asked, self._paid_until = self._asked, None, None
+            return refused
+        self._ready = True
+        return None
 
     def reported(self, report: Report) -> None:
         self._last_report = time.monotonic()

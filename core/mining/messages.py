@@ -125,6 +125,8 @@ class Prepared:
     """Sent after a failure too: the `Mine` then tries again with the device to itself."""
 
     number: int
+    unfit: str = ""
+    """Why it would not fit even then."""
 
 
 FailureKind = Literal["unfit", "unusable", "wrong", "broken"]

@@ -76,9 +76,13 @@ class Shift:
         meter: Meter,
         services: Services,
         changed: Callable[[], None],
+        unfit: Callable[[Order, str], None],
         was: Order | None,
     ) -> None:
-        """`changed` asks for the card to be steered anew. `was` is what the last worker was mining."""
+        """`changed` asks for the card to be steered anew, and `unfit` for an order's pool to be left out.
+
+        `was` is what the last worker was mining.
+        """
         self.pid = child.pid
         self.loading: Loading | None = None
         self.loaded: Loaded | None = None
@@ -97,7 +101,8 @@ class Shift:
         self._answering: set[asyncio.Task[None]] = set()
         self._judge_speed_at: float | None = None
         self._next_progress_log = 0.0
-        self._handover, self._changed = Handover(child.send, meter, device, was), changed
+        self._handover = Handover(child.send, meter, device, was)
+        self._changed, self._unfit = changed, unfit
         child.send(Open(device))
 
     @property
@@ -183,7 +188,8 @@ class Shift:
             case Loaded():
                 self._note_loaded(message)
             case Prepared():
-                self._handover.prepared(message)
+                if refused := self._handover.prepared(message):
+                    self._unfit(refused, message.unfit)
                 self._changed()
             case Notice(text):
                 self._log.warning(text)

@@ -159,6 +159,7 @@ async def test_one_card_keeps_switching_while_the_dataset_does_not_fit_the_other
             # On a CPU, the device's memory is the worker's, and each toydag holds a cache of 1 MiB.
             assert worker.memory_info().rss - memory < 20 << 20
             assert [e["device"] for e in rig.seen("self-test passed", mark)] == [roomy] * switches
-            assert not rig.seen("worker started", mark)
+            assert len(rig.seen("worker started")) == 2
+            assert len(rig.seen("self-test passed", device=tiny)) == 1
             assert not rig.seen("share dropped", mark)
             await rig.stop(plain, large)

@@ -11,10 +11,11 @@ from typing import Any, TypeVar, cast
 
 from hashrig.algorithm.dataset import Cache, Dataset
 from hashrig.algorithm.host import stored_cache
-from hashrig.algorithm.plan import PlanError
+from hashrig.algorithm.plan import DoesNotFit, PlanError
 from hashrig.algorithm.work import Work
 from hashrig.devices.info import SelfTestError
 from hashrig.devices.loading import load
+from hashrig.devices.planning import make_recipe
 from hashrig.devices.runtime import Device
 from hashrig.devices.searcher import Progress, Searcher, ignore
 from hashrig.errors import HashrigError
@@ -105,14 +106,27 @@ class Loader:
         if request.wanted is None or request is not self._to_prepare:
             return
         loadout, work = request.wanted
+        unfit = ""
         # What fails here is tried again, and reported, once the device is free.
         with contextlib.suppress(Exception):
-            searcher = self._load(loadout, work, self._step)
-            self._standby = loadout, searcher
-            if blocks := searcher.algorithm.period_blocks:
-                # The chain may have moved on by the time of the switch.
-                searcher.prebuild(replace(work, height=work.height + blocks))
-        self._send(Prepared(request.number))
+            if not (unfit := self._unfit(loadout, work)):
+                self._load_standby(loadout, work)
+        self._send(Prepared(request.number, unfit))
+
+    def _unfit(self, loadout: Loadout, work: Work) -> str:
+        algorithm, limits = loadout.algorithm.load(), self._device.result().info.limits
+        try:
+            make_recipe(algorithm, limits, work, loadout.choices, loadout.version_rolling).plan()
+        except DoesNotFit as error:
+            return str(error)
+        return ""
+
+    def _load_standby(self, loadout: Loadout, work: Work) -> None:
+        searcher = self._load(loadout, work, self._step)
+        self._standby = loadout, searcher
+        if blocks := searcher.algorithm.period_blocks:
+            # The chain may have moved on by the time of the switch.
+            searcher.prebuild(replace(work, height=work.height + blocks))
 
     def _drop_standby(self) -> None:
         if self._standby:
