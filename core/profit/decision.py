@@ -32,7 +32,7 @@ class Candidate:
     source: str = ""
     """Where the price is from, or why there is none."""
     unlisted: bool = False
-    """Its feeds answer, and have never had a price for it."""
+    """Its feeds answer, and have no price for it."""
     obstacle: str = ""
     """Why the card cannot mine it."""
 

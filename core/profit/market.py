@@ -37,7 +37,8 @@ class Market:
         """Why a feed's last poll failed."""
         self._max_age = {feed.name: feed.max_age for feed in profit.feeds}
         self._trackers: dict[Listing, Tracker] = {}
-        self._answered: set[str] = set()
+        self._answered: dict[str, float] = {}
+        """When each feed last did."""
         self._names: dict[str, set[str]] = {}
         self._kin: dict[str, set[str]] = {}
         """Feeds list some coins under a sister algorithm, which will do for a pool that names its coin."""
@@ -52,7 +53,7 @@ class Market:
     def observe(self, feed: str, quotes: Iterable[Quote], now: float) -> list[Quote]:
         """Take in one poll, and return the quotes that concern this rig."""
         late = feed in self._answered
-        self._answered.add(feed)
+        self._answered[feed] = now
         self.problems.pop(feed, None)
         kept = {Listing.of(feed, quote): quote for quote in quotes if quote.algorithm in self._wanted}
         for listing, quote in list(kept.items()):
@@ -96,14 +97,19 @@ class Market:
         pool = self.config.pools[index]
         blank, listing = Candidate(index, pool.name, pool.algorithm, fee=pool.fee / 100), self.listing(pool)
         if isinstance(listing, str):
-            return replace(blank, source=listing, unlisted=self._answered.issuperset(self._feeds_of(pool)))
+            all_answered = all(feed in self._answered for feed in self._feeds_of(pool))
+            return replace(blank, source=listing, unlisted=all_answered)
         tracker, source = self._trackers[listing], f"{listing.feed} {listing.coin}".strip()
+        max_age = self._max_age[listing.feed]
+        if self._answered[listing.feed] - tracker.quoted > max_age:
+            lack = "no longer has a price for it" if tracker.price else "lists it with no price"
+            return replace(blank, source=f"{listing.feed} {lack}", unlisted=True)
         if tracker.doubt:
             source = f"{source}: {tracker.doubt}"
         if tracker.price is None:
-            return replace(blank, source=source if tracker.doubt else f"{source} is listed with no price")
+            return replace(blank, source=source)
         age = now - tracker.time
-        if abs(age) > self._max_age[listing.feed]:
+        if abs(age) > max_age:
             return replace(blank, age=age, source=f"too old; {self._silence(listing.feed)}")
         if (btc := self.btc_price(now)) is None:
             return replace(blank, age=age, source=f"no exchange rate; {self._silence(BTC_PRICE)}")

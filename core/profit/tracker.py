@@ -15,6 +15,8 @@ class Tracker:
         self.price: float | None = None
         self.time = -math.inf
         """Of the last quote that was believed."""
+        self.quoted = -math.inf
+        """The time of the last quote, believed or not."""
         self._level = 0.0
         self._doubted: list[float] = []
         self._late = late
@@ -29,7 +31,7 @@ class Tracker:
         return f"{what} has lasted {len(self._doubted)} of the {CONFIRMING_POLLS} polls that it needs"
 
     def observe(self, quote: float, now: float, smoothing: float) -> None:
-        step = math.log(quote) - self._level
+        step, self.quoted = math.log(quote) - self._level, now
         if self.price is None:
             self._doubted.append(step)
             if self._late and len(self._doubted) < CONFIRMING_POLLS:

@@ -112,6 +112,25 @@ def test_a_coin_that_enters_with_a_spike_causes_no_switch(before):
     assert switches([2.0] * 20, before) == [3]
 
 
+@pytest.mark.parametrize("rows", [[], [Quote("sha256d", None)]], ids=["delisted", "unpriced"])
+def test_a_card_leaves_a_coin_that_a_live_feed_has_stopped_pricing(rows):
+    def action(now):
+        candidates = [replace(market.candidate(i, now), rate=1.0) for i in (0, 1)]
+        return decide(candidates, Position(0), now, DEFAULT).action
+
+    market = make_market(*POOLS, feeds="yiimp")
+    market.observe("yiimp", [Quote("sha256d", 2.0), Quote("groestl", 1.0)], 0)
+    market.observe("yiimp", [*rows, Quote("groestl", 1.0)], 900)
+    assert action(900) == action(950) == "stay"
+    market.observe("yiimp", [*rows, Quote("groestl", 1.0)], 960)
+    assert action(960) == "switch"
+    assert market.candidate(0, 960).source == "yiimp no longer has a price for it"
+
+    market = make_market(*POOLS, feeds="yiimp")
+    market.observe("yiimp", [*rows, Quote("groestl", 1.0)], 0)
+    assert action(0) == "switch"
+
+
 def test_a_quote_that_does_not_count_yet_is_explained():
     market = make_market(*POOLS, feeds="yiimp")
     market.observe("yiimp", [Quote("sha256d", 1.0)], 0)

@@ -97,6 +97,9 @@ async def test_a_file_as_people_type_it(tmp_path):
     ("entry", "complaint"),
     [
         ("algorithm: scrypt\n    btc_per_day: 0,0004", "entry 2 needs"),
+        ("{algorithm: '', btc_per_day: 1}", "entry 2 needs an algorithm"),
+        ("algorithm: scrypt\n    algorithm: ethash", "prices:4: duplicate key 'algorithm'"),
+        ("algorithm: scrypt\n\tbtc_per_day: 1", "prices:4: not valid YAML: indent with spaces"),
         ("scrypt 0.0004", "entry 2 takes one value for each"),
         ("{algoritm: scrypt, btc_per_day: 1}", "entry 2: unknown key 'algoritm'; did you mean 'algorithm'"),
         ("{algorithm: Groestl, btc_per_day: 0.0}", "entries 1 and 2 price the same"),

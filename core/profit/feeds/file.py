@@ -1,12 +1,14 @@
 """The operator's own prices, in YAML or JSON."""
 
+import contextlib
 import json
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
-import yaml
-
+from hashrig.config import ConfigError
+from hashrig.config.reading import parse_yaml
 from hashrig.profit.feed import Feed, FeedError, Quote, positive
 from hashrig.text import printable, suggestion
 
@@ -16,10 +18,12 @@ _ZERO = re.compile(r"0+\.?0*|\.0+")
 
 
 def _decode(data: bytes) -> Any:
-    try:
+    with contextlib.suppress(ValueError):
         return json.loads(data)
-    except ValueError:
-        return yaml.load(data, yaml.BaseLoader)
+    try:
+        return parse_yaml(data.decode(json.detect_encoding(data)), Path("prices")).plain()
+    except ConfigError as error:
+        raise FeedError(str(error)) from None
 
 
 def _parse(document: Any) -> Iterator[Quote]:
@@ -45,9 +49,10 @@ def _quote(place: str, row: Any) -> Quote:
         raise FeedError(f"{place}: per must be H/s, kH/s, MH/s, GH/s, TH/s or PH/s")
     written = row.get("btc_per_day")
     amount = positive(written)
-    if not isinstance(row.get("algorithm"), str) or not (amount or _ZERO.fullmatch(str(written))):
+    name = row.get("algorithm")
+    if not (name and isinstance(name, str)) or not (amount or _ZERO.fullmatch(str(written))):
         raise FeedError(f"{place} needs an algorithm, and btc_per_day as a number such as 0.0004")
-    return Quote(row["algorithm"], amount and amount / hashes, row.get("coin", ""))
+    return Quote(name, amount and amount / hashes, row.get("coin", ""))
 
 
 FEED = Feed("file", _parse, min_interval=0.0, decode=_decode)
