@@ -61,7 +61,7 @@ INLINE uint pass(uint x, uint round, uint chain, __local Slot *team)
 {
 #if FAST_NVIDIA
     return read_lane(x, round, LANES); /* The instruction itself drops the high bits. */
-#elif AMD_GCN
+#elif AMD_GCN && HAVE_READ_LANE
     return read_lane(x, round % LANES, LANES);
 #else
     __local uint *passed = &team[(round * CHAINS + chain) % LANES].passed;

@@ -35,8 +35,9 @@ def test_pocl_comes_before_intels_cpu_runtime(intel):
     ("chip", "path"),
     [
         ("gfx1030", "fast"),
+        ("gfx701", "fast"),
         pytest.param("gfx1030", "portable", marks=pytest.mark.full),
-        *(pytest.param(chip, "fast", marks=pytest.mark.full) for chip in ("gfx701", "gfx803", "gfx906")),
+        *(pytest.param(chip, "fast", marks=pytest.mark.full) for chip in ("gfx803", "gfx906")),
     ],
 )
 @pytest.mark.parametrize(("name", "rolling"), DISTINCT_KERNELS)
