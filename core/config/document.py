@@ -18,6 +18,10 @@ class Blank(str):
     """Nothing, `~` or `null`, unquoted. It means "not set", except in a login, where it stays text."""
 
 
+def is_set(key: str, value: object) -> bool:
+    return value is not None and (key in LOGIN_KEYS or not isinstance(value, Blank))
+
+
 @dataclass(frozen=True)
 class Origin:
     file: Path

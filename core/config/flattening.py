@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hashrig.config.document import LOGIN_KEYS, Blank, ConfigError, KeyPath, Node, place
+from hashrig.config.document import Blank, ConfigError, KeyPath, Node, is_set, place
 from hashrig.config.layers import Layers
 from hashrig.config.references import REFERENCE, Filler
 from hashrig.config.values import FILE_PLACES, HIDDEN, SECRET_PLACES
@@ -54,7 +54,7 @@ def _values(node: Node, path: KeyPath, home: Path, hide: bool) -> Any:
         return {
             key: _values(child, (*path, key), home, hide)
             for key, child in node.value.items()
-            if key in LOGIN_KEYS or not isinstance(child.value, Blank)
+            if is_set(key, child.value)
         }
     if isinstance(node.value, list):
         return [_values(child, (*path, i), home, hide) for i, child in enumerate(node.value)]

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationInfo, model_validator
 
-from hashrig.config.document import Blank
+from hashrig.config.document import is_set
 from hashrig.config.values import (
     Duration,
     File,
@@ -108,7 +108,7 @@ def _short_for(key: str, model: Any, scalar: Any) -> BeforeValidator:
 
 def _with_interval(source: Any, section: ValidationInfo) -> Any:
     """A source with no interval of its own takes the section's."""
-    if isinstance(source, dict) and isinstance(source.get("interval"), Blank | None):
+    if isinstance(source, dict) and not is_set("interval", source.get("interval")):
         return {**source, "interval": section.data.get("interval")}
     return source
 

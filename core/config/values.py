@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from hashrig.config.address import parse_host
-from hashrig.config.document import LOGIN_KEYS, Blank
+from hashrig.config.document import is_set
 
 MAX_TEXT_LENGTH = 1024
 CONTROL_CHARACTER = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -68,17 +68,13 @@ class Section(BaseModel):
     def _prepare(cls, values: Any) -> Any:
         if isinstance(values, dict):
             known = {field.alias or name for name, field in cls.model_fields.items()}
-            values = {key: value for key, value in values.items() if key not in known or _is_set(key, value)}
+            values = {key: value for key, value in values.items() if key not in known or is_set(key, value)}
         return cls.expand(values)
 
     @classmethod
     def expand(cls, values: Any) -> Any:
         """Spell out this section's short forms, before its keys are validated."""
         return values
-
-
-def _is_set(key: str, value: object) -> bool:
-    return value is not None and (key in LOGIN_KEYS or not isinstance(value, Blank))
 
 
 def one_line(text: str) -> str:

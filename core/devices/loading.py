@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from hashrig.algorithm.choices import Choices
 from hashrig.algorithm.dataset import Cache
-from hashrig.algorithm.plan import PATH, DoesNotFit, Plan, PlanError
+from hashrig.algorithm.plan import PATH, DoesNotFit, PlanError
 from hashrig.algorithm.record import Algorithm
 from hashrig.algorithm.work import Work
 from hashrig.devices import tuned
 from hashrig.devices.info import DeviceError, OutOfMemory, SelfTestError
 from hashrig.devices.pacing import fixed_batch
-from hashrig.devices.planning import Recipe, epochs_left, make_recipe
+from hashrig.devices.planning import Recipe, epochs_left, make_recipe, memory_of
 from hashrig.devices.runtime import Device
 from hashrig.devices.searcher import Notice, Progress, Searcher, ignore
 from hashrig.devices.selftest import known_answer_faults
@@ -99,7 +99,7 @@ def _fit(device: Device, recipe: Recipe, cache: Cache | None, progress: Progress
         # If there is no room beside the other plan, the load that replaces it needs no compiler.
         device.build_plan(plan := recipe.plan(), notice)
         # Some drivers would allow it, and move the other's buffers to the host's memory.
-        if (both := _memory(plan) + _memory(device.mining)) > reported.memory:
+        if (both := memory_of(plan) + memory_of(device.mining)) > reported.memory:
             raise DoesNotFit(f"{recipe.algorithm.name}, with what is mining,", both, reported.memory)
     for _ in range(_MAX_SHRINKS):
         try:
@@ -111,13 +111,9 @@ def _fit(device: Device, recipe: Recipe, cache: Cache | None, progress: Progress
         if device.mining and smaller.request.limits != reported:
             break
         recipe, plan = smaller, smaller.plan()
-        notice(f"{failure}; trying {format_bytes(_memory(plan))} in {len(plan.buffers)} buffers")
+        notice(f"{failure}; trying {format_bytes(memory_of(plan))} in {len(plan.buffers)} buffers")
     advice = f"not enough of it is free ({failure})"
-    raise DoesNotFit(recipe.algorithm.name, _memory(recipe.plan()), reported.memory, advice)
-
-
-def _memory(plan: Plan) -> int:
-    return sum(buffer.size for buffer in plan.buffers)
+    raise DoesNotFit(recipe.algorithm.name, memory_of(recipe.plan()), reported.memory, advice)
 
 
 def _shrink(recipe: Recipe, reported_max_buffer: int) -> Recipe | None:

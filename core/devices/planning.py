@@ -30,6 +30,14 @@ def full_source(program: Program) -> str:
     return f"{defines}{PRELUDE}\n#line 1\n{program.source}"
 
 
+def launches_of(plan: Plan) -> list[Launch]:
+    return [*plan.search, *(setup.launch for setup in plan.setup)]
+
+
+def memory_of(plan: Plan) -> int:
+    return sum(buffer.size for buffer in plan.buffers)
+
+
 def _vendor_path(request: PlanRequest) -> bool:
     """Whether the prelude may use the instructions of the card's maker."""
     return request.limits.gpu and request.tuning.get(PATH.name) != "portable"
@@ -83,7 +91,7 @@ class Recipe:
 
 
 def _check_fit(name: str, plan: Plan, limits: Limits) -> None:
-    if (needs := sum(buffer.size for buffer in plan.buffers)) > limits.memory:
+    if (needs := memory_of(plan)) > limits.memory:
         raise DoesNotFit(name, needs, limits.memory)
     for buffer in plan.buffers:
         if buffer.size > limits.max_buffer:

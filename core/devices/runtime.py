@@ -14,7 +14,7 @@ from hashrig.devices import compiler
 from hashrig.devices.child import ChildFailed, in_child
 from hashrig.devices.discovery import discover
 from hashrig.devices.info import DeviceError, DeviceInfo, OutOfMemory
-from hashrig.devices.planning import full_source
+from hashrig.devices.planning import full_source, launches_of
 from hashrig.text import printable
 
 PROGRAMS_IN_MEMORY = 24
@@ -101,8 +101,7 @@ class Device:
         return self._build(source, notice)
 
     def build_plan(self, plan: Plan, notice: Callable[[str], None]) -> None:
-        launches = *plan.search, *(setup.launch for setup in plan.setup)
-        sources = list(dict.fromkeys(full_source(launch.program) for launch in launches))
+        sources = list(dict.fromkeys(full_source(launch.program) for launch in launches_of(plan)))
         self._build_apart(sources)
         for source in sources:
             self._build(source, notice)

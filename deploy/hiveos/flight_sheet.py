@@ -10,7 +10,7 @@ from typing import Any
 from hashrig.algorithm.registry import Registry
 from hashrig.config import ApiConfig, config_from_values
 from hashrig.config.address import parse_url
-from hashrig.config.document import LOGIN_KEYS, Blank
+from hashrig.config.document import is_set
 from hashrig.config.reading import parse_yaml
 from hashrig.config.writing import to_yaml
 from hashrig.errors import HashrigError
@@ -25,7 +25,7 @@ BETWEEN_URLS = re.compile(r"[,;]?\s+|(?<=\d)[,;](?=[\w+]+://|[\w.-]+:\d+(?:[,;\s
 def plain(value: object) -> Any:
     """Without the keys that YAML leaves empty."""
     if isinstance(value, dict):
-        return {k: plain(v) for k, v in value.items() if k in LOGIN_KEYS or not isinstance(v, Blank)}
+        return {k: plain(v) for k, v in value.items() if is_set(k, v)}
     return [plain(item) for item in value] if isinstance(value, list) else str(value)
 
 

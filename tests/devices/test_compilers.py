@@ -6,7 +6,7 @@ import pytest
 
 from hashrig.algorithm import Limits, Work
 from hashrig.algorithm.choices import Choices
-from hashrig.devices.planning import full_source, make_recipe
+from hashrig.devices.planning import full_source, launches_of, make_recipe
 from hashrig.devices.survey import survey
 from tests.devices.toy import elsewhere
 from tests.kernels.trial import DISTINCT_KERNELS, REGISTRY, Trial, device, small
@@ -45,14 +45,13 @@ def test_clang_compiles_for_amd(name, rolling, chip, path):
     plan = make_recipe(
         REGISTRY.algorithm(name), RADEON, Work(b"", 400), Choices({"path": path}), rolling
     ).plan()
-    launches = [*plan.search, *(setup.launch for setup in plan.setup)]
     flags = f"-x cl -cl-std=CL1.2 -target amdgcn-amd-amdhsa -mcpu={chip} -nogpulib -O2 -S -o - -"
-    for source in {full_source(launch.program) for launch in launches}:
+    for source in {full_source(launch.program) for launch in launches_of(plan)}:
         built = subprocess.run(
             [program("clang"), *flags.split()], input=source, capture_output=True, text=True
         )
         assert built.returncode == 0, built.stderr
-        for launch in launches:
+        for launch in launches_of(plan):
             assert (
                 full_source(launch.program) != source or f".amdhsa_kernel {launch.kernel}\n" in built.stdout
             )

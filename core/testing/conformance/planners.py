@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from hashrig.algorithm import Algorithm, DoesNotFit, Limits, Option, Plan, PlanError, Work
 from hashrig.algorithm.choices import Choices
 from hashrig.algorithm.plan import MAX_HEADERS, PATH, WORK_GROUP, Tuning, Vendor
-from hashrig.devices.planning import Recipe, make_recipe
+from hashrig.devices.planning import Recipe, launches_of, make_recipe
 from hashrig.devices.trial import plugins
 from hashrig.testing.conformance.verdict import Nonconformity, require
 
@@ -69,7 +69,7 @@ def check_fit(plan: Plan, recipe: Recipe) -> None:
     require(1 <= plan.headers <= most_headers, f"headers is {plan.headers}, not from 1 to {most_headers}")
     require(1 <= plan.batch_step <= plan.max_batch, "batch_step is not from 1 to max_batch")
     require(1 <= plan.prefix_bits <= 64, "prefix_bits is not from 1 to 64")
-    for launch in *plan.search, *(setup.launch for setup in plan.setup):
+    for launch in launches_of(plan):
         require(launch.work_group <= limits.max_work_group, f"'{launch.kernel}' has too large a work-group")
         require(set(launch.buffers) <= set(sizes), f"'{launch.kernel}' names a buffer that is not planned")
     for launch in plan.search:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from hashrig.algorithm.registry import Registry
-from hashrig.config.document import LOGIN_KEYS, Blank, ConfigError, Fault, KeyPath, Node, place
+from hashrig.config.document import ConfigError, Fault, KeyPath, Node, is_set, place
 from hashrig.config.flattening import flatten
 from hashrig.config.fleet import nameless
 from hashrig.config.layers import Layers
@@ -50,7 +50,7 @@ class Packer:
             return {
                 key: self._pack(child, (*path, key))
                 for key, child in node.value.items()
-                if key in LOGIN_KEYS or not isinstance(child.value, Blank)
+                if is_set(key, child.value)
             }
         text = str(node.value)
         if place(path) in FILE_PLACES:
