@@ -5,6 +5,7 @@
 #   hashrig run FILE              mines
 version: 1
 # rig: garage-1                         # the default is the host name
+# expected_cards: 6                     # fewer GPUs than this is an alarm
 
 pools:                                  # in order of priority
   # This address is your own machine, where `hashrig pool serve` can listen. Put your pool and wallet here.
@@ -36,6 +37,10 @@ pools:                                  # in order of priority
 #     algorithm: groestl                # uses only the pools of this algorithm
 #     tuning:                           # `hashrig tune` finds and stores good values by itself
 #       work_group: 256
+#     clocks:                           # needs root; see docs/clocks.md
+#       power_limit: 220
+#       target_temperature: 65
+#       groestl: {core_clock: 1500}
 #   - select: 0000:01:00.0
 #     batch_time: 4ms                   # this card drives the desktop
 
@@ -46,18 +51,31 @@ pools:                                  # in order of priority
 # heat:                                 # degrees Celsius
 #   pause_above: 90
 #   resume_below: 80
+#   memory: {pause_above: 105}
+#   junction: {pause_above: 110}
+
+# schedule:                             # mine only in these hours, in local time
+#   - mon-fri 22:00-06:00
+#   - sat-sun
+
+# log:                                  # a log file, besides standard output
+#   file: hashrig.log
+#   max_size: 10MB                      # then it is rotated
 
 # profit:                               # each card mines the pool that pays it best; see docs/profit.md
 #   feeds: [whattomine]                 # no other feed is contacted
 #   dry_run: true                       # only log the decisions
 #   currency: EUR
-#   btc_price: 60000                    # your own figure, or a url and a field
+#   btc_price: 60000                    # your own figure, coinbase, coingecko, or a url and a field
 #   electricity: {"07:00": 0.30, "23:00": 0.12}
 #   idle_at_loss: true
 
 # api:                                  # the dashboard, /metrics and /api/v1/status; see docs/monitoring.md
 #   listen: 127.0.0.1:4067              # any other address needs a token
 #   cgminer: 127.0.0.1:4028
+
+# alerts:                               # see docs/alerts.md; `hashrig alerts test` tries them
+#   notify: [json://127.0.0.1:8000]     # Apprise URLs, such as tgram://BOT_TOKEN/CHAT_ID
 
 # algorithms:                           # settings that a plugin declares
 #   ethash:

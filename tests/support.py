@@ -43,3 +43,8 @@ def hashrig(*arguments, env=None, timeout=300, cwd=None):
         text=True,
         timeout=timeout,
     )
+
+
+def without_roots_rights():
+    """What to put before a command so that files' permissions bind it, also where the tests run as root."""
+    return [program("setpriv"), "--bounding-set=-dac_override"] if os.geteuid() == 0 else []

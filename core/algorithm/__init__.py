@@ -1,5 +1,6 @@
-"""The plugin contract. A plugin imports from here and from `hashrig_plugins.common`, and nothing else."""
+"""The plugin contract of an algorithm. docs/plugin-reference.md describes it."""
 
+from hashrig.algorithm.chain import Chain
 from hashrig.algorithm.dataset import Cache, Dataset, Epoch
 from hashrig.algorithm.hooks import hookimpl
 from hashrig.algorithm.plan import (
@@ -17,13 +18,15 @@ from hashrig.algorithm.plan import (
 )
 from hashrig.algorithm.record import Algorithm, Cost, Settings, lazy
 from hashrig.algorithm.vectors import read_vectors
-from hashrig.algorithm.work import Digest, KnownAnswer, Work, WorkFormat
+from hashrig.algorithm.work import INVALID, Digest, KnownAnswer, Work, WorkFormat
 
 __all__ = [
+    "INVALID",
     "WORK_GROUP",
     "Algorithm",
     "Buffer",
     "Cache",
+    "Chain",
     "Cost",
     "Dataset",
     "Digest",

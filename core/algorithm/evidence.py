@@ -1,9 +1,11 @@
 """What a device says it computed, and the host's judgement of it. Plain data, so it crosses processes."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from hashrig.algorithm.chance import most_plausible
 from hashrig.algorithm.host import HostHasher
-from hashrig.algorithm.work import Digest, Work, prefix
+from hashrig.algorithm.work import INVALID, Digest, Work, prefix, weighted
 
 
 @dataclass(frozen=True)
@@ -16,17 +18,33 @@ class Hit:
     prefix_bits: int
     header_index: int = 0
     """Which of the batch's headers `work` is."""
+    weight: int = 1
+    false_rate: float = 0.0
+    """Both are those of the plan that found it."""
+
+    def claims(self, target: int) -> bool:
+        """Whether the hash meets the target as far as the kernel can tell."""
+        return self.prefix <= prefix(weighted(target, self.weight))
 
     def agrees_with(self, digest: Digest) -> bool:
-        """False is a hardware error. True does not make it a share: that takes all 256 bits."""
-        return self.prefix == prefix(digest.value, self.prefix_bits)
+        """Whether the kernel computed this digest. Whether it is a share depends on all 256 bits."""
+        return (self.prefix, self.weight) == (prefix(digest.value, self.prefix_bits), digest.weight)
 
     def mismatch(self, digest: Digest) -> str:
+        where = f"header {self.work.header.hex()} nonce {self.nonce:#x}"
+        if digest == INVALID:
+            return f"{where}: the kernel's solution {self.work.solution.hex()} is none"
+        if digest.weight != self.weight:
+            return f"{where}: the plan's weight is {self.weight}, the checker's is {digest.weight}"
         kernel = f"{self.prefix:016x}"[: self.prefix_bits // 4]
-        return (
-            f"header {self.work.header.hex()} nonce {self.nonce:#x}: "
-            f"the kernel's hash starts {kernel}, the right one is {digest.value:064x}"
-        )
+        return f"{where}: the kernel's hash starts {kernel}, the right one is {digest.value:064x}"
+
+
+def mismatches(hits: Sequence[Hit], digest_of: Callable[[Work, int], Digest]) -> list[str]:
+    """How hits differ from the host's hashes. It is empty if no more differ than their plan declares."""
+    digests = ((hit, digest_of(hit.work, hit.nonce)) for hit in hits)
+    wrong = [hit.mismatch(digest) for hit, digest in digests if not hit.agrees_with(digest)]
+    return wrong if len(wrong) > most_plausible(sum(hit.false_rate for hit in hits)) else []
 
 
 @dataclass(frozen=True)
@@ -47,8 +65,4 @@ class Evidence:
                 for index, data in self.items
                 if data != dataset.item(cache, index)
             ]
-        for hit in self.hits:
-            digest = host.hash(hit.work, hit.nonce)
-            if not hit.agrees_with(digest):
-                faults.append(hit.mismatch(digest))
-        return faults
+        return faults + mismatches(self.hits, host.hash)

@@ -2,15 +2,18 @@
 
 import contextlib
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from hashrig import storage
 from hashrig.algorithm.dataset import Cache, Dataset, Epoch
 from hashrig.algorithm.record import Algorithm
-from hashrig.algorithm.work import Digest, Work
+from hashrig.algorithm.work import INVALID, Digest, KnownAnswer, Work
+from hashrig.errors import HashrigError
 
-CACHES_ON_DISK = 8
+CACHES_ON_DISK = 24
+CACHE_BYTES_ON_DISK = 1 << 30
 CACHES_IN_MEMORY = 3
 
 
@@ -19,10 +22,32 @@ def _path(dataset: Dataset, epoch: Epoch) -> Path:
     return storage.cache_dir("datasets") / f"{dataset.name}-{seed}-{epoch.cache_bytes}.cache"
 
 
+class CacheMissing(HashrigError):
+    """A cache's file is not there, or is damaged."""
+
+
+@dataclass(frozen=True)
+class CacheFile:
+    """A stored cache that goes to a device in pieces, so that the host holds no copy for each card."""
+
+    dataset: Dataset
+    epoch: Epoch
+
+    def pieces(self) -> Iterator[bytes]:
+        """Raises CacheMissing, at the latest after the last piece."""
+        left = self.epoch.cache_bytes
+        try:
+            for piece in storage.read_sealed_in_pieces(_path(self.dataset, self.epoch)):
+                if (left := left - len(piece)) >= 0:
+                    yield piece
+        except OSError as error:
+            raise CacheMissing(f"the cache of epoch {self.epoch.number} cannot be read: {error}") from error
+
+
 def stored_cache(dataset: Dataset, number: int) -> Cache | None:
     """An epoch's cache from disk, or None if it is missing or damaged. Never builds, so never slow."""
     epoch = dataset.epoch(number)
-    data = storage.read_sealed(_path(dataset, epoch))
+    data = storage.read_sealed(_path(dataset, epoch)) if epoch.cache_bytes else b""
     return None if data is None else Cache(epoch, data)
 
 
@@ -35,7 +60,7 @@ def load_cache(dataset: Dataset, number: int) -> Cache:
     path = _path(dataset, epoch)
     with contextlib.suppress(OSError):
         storage.write_sealed(path, cache.data)
-        storage.keep_newest(path.parent, "*.cache", CACHES_ON_DISK)
+        storage.keep_newest(path.parent, "*.cache", CACHES_ON_DISK, CACHE_BYTES_ON_DISK)
     return cache
 
 
@@ -58,3 +83,24 @@ class HostHasher:
 
     def hash(self, work: Work, nonce: int) -> Digest:
         return self.algorithm.checker(work, nonce, self.cache(work.epoch))
+
+    def answer_fault(self, answer: KnownAnswer) -> str | None:
+        """How the checker differs from a known answer, or None if it does not."""
+        got, stated = self.hash(answer.work, answer.nonce), answer.digest
+        if got.value != stated.value:
+            if INVALID in (got, stated):
+                verdict = "refuses" if got == INVALID else "accepts"
+                return f"the checker {verdict} the solution, and the vector does not"
+            return f"the hash is {got.value:064x}, and the vector says {stated.value:064x}"
+        if stated.extra and got.extra != stated.extra:
+            ours, theirs = got.extra[:64].hex(), stated.extra[:64].hex()
+            return f"the mix hash or proof is {ours}, and the vector says {theirs}"
+        return None
+
+    def self_test(self) -> None:
+        """Check the known answers of the lowest epoch, whose cache is the quickest to build."""
+        answers = self.algorithm.known_answers
+        lowest = min((answer.work.epoch for answer in answers), default=0)
+        for answer in answers:
+            if answer.work.epoch == lowest and (fault := self.answer_fault(answer)):
+                raise HashrigError(f"it gets a known answer wrong: {answer.name}: {fault}")

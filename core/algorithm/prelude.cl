@@ -135,7 +135,9 @@ INLINE void sync_lanes(void)
 #endif
 }
 
-#if FAST_NVIDIA || AMD_GCN3 || (ON_GPU && (defined(cl_intel_subgroups) || defined(cl_khr_subgroup_shuffle)))
+/* Mesa defines cl_khr_subgroup_shuffle under OpenCL C 1.2 too, which does not have the functions. */
+#if FAST_NVIDIA || AMD_GCN3 || (ON_GPU && defined(cl_intel_subgroups)) || \
+    (ON_GPU && defined(cl_khr_subgroup_shuffle) && __OPENCL_C_VERSION__ >= 200)
 #define HAVE_READ_LANE 1
 /* `x` as held by lane `from` of this work item's team of `width` neighbours (2, 4 or 8). */
 INLINE uint read_lane(uint x, uint from, uint width)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Protocol, TypeVar
 
@@ -9,8 +10,9 @@ import pluggy
 
 from hashrig.algorithm import hooks
 from hashrig.algorithm.record import Algorithm
+from hashrig.algorithm.work import WorkFormat
 from hashrig.errors import HashrigError
-from hashrig.text import printable, suggestion
+from hashrig.text import name_key, printable, suggestion
 
 
 class _Named(Protocol):
@@ -46,6 +48,7 @@ class Registry:
         self._names = {
             alias.lower(): a for a in reversed(self.algorithms.values()) for alias in a.aliases
         } | self.algorithms
+        self._by_key = {name_key(name): a for name, a in reversed(self._names.items())}
 
     def _load(self, point: EntryPoint) -> None:
         try:
@@ -85,12 +88,22 @@ class Registry:
                     self.origins[name] = plugin
         return records
 
+    def _by_ticker(self, ticker: str) -> Algorithm | None:
+        using = [a for a in self.algorithms.values() if ticker in map(str.lower, a.tickers)]
+        if len(using) > 1:
+            choices = " or ".join(f"{algorithm.name} ({algorithm.summary})" for algorithm in using)
+            raise UnknownAlgorithm(
+                f"the ticker {ticker.upper()} is ambiguous; write the algorithm: {choices}"
+            )
+        return using[0] if using else None
+
     def algorithm(self, name: str, settings: Mapping[str, object] | None = None) -> Algorithm:
-        """The algorithm with this name or alias, in any letter case, with `settings` applied.
+        """The algorithm with this name, alias or ticker, however it is punctuated, with `settings` applied.
 
         Raises UnknownAlgorithm, or pydantic's ValidationError for bad settings.
         """
-        found = self._names.get(name.strip().lower())
+        word = name.strip().lower()
+        found = self._names.get(word) or self._by_key.get(name_key(name)) or self._by_ticker(word)
         if found is None:
             broken = "".join(f" (plugin '{p.plugin}': {p.reason})" for p in self.problems)
             raise UnknownAlgorithm(
@@ -101,3 +114,16 @@ class Registry:
         if found.settings is None:
             raise HashrigError(f"{found.name} has no settings")
         return found.settings.apply(found.settings.model.model_validate(settings))
+
+
+installed_plugins = cache(Registry)
+"""The registry of the installed plugins. Each process loads it once."""
+
+
+@lru_cache(maxsize=256)
+def unit_of(name: str | None) -> str:
+    """The symbol of an algorithm's unit of work. It is "H" for no algorithm, and for an unknown one."""
+    try:
+        return installed_plugins().algorithm(name or "").format.unit
+    except UnknownAlgorithm:
+        return WorkFormat.unit

@@ -1,6 +1,7 @@
 """Reads files of known answers."""
 
 import json
+from collections.abc import Callable, Iterable
 from importlib.resources.abc import Traversable
 from typing import Any
 
@@ -11,12 +12,27 @@ from hashrig.text import format_bytes, printable
 MAX_FILE_BYTES = 4 << 20
 
 
-def read_vectors(file: Traversable) -> tuple[str, tuple[KnownAnswer, ...]]:
+VectorParser = Callable[[dict[str, Any]], Iterable[KnownAnswer]]
+
+
+def read_vectors(file: Traversable, parse: VectorParser | None = None) -> tuple[str, tuple[KnownAnswer, ...]]:
     """The algorithm's name and the answers in a file `{"algorithm": ..., "vectors": [...]}`.
 
     A vector has `header` (hex, with the nonce as its last four bytes) and `pow_hash`, or else `header_hash`,
     `nonce`, `final_hash` and optionally `epoch` and `mix_hash`. `coin` and `height` name it.
+    `parse` reads vectors of any other form from the whole document.
     """
+    name, document = read_document(file)
+    if parse is None:
+        return name, tuple(_answer(f"{file}: vector {i}", i, v) for i, v in enumerate(document["vectors"], 1))
+    try:
+        return name, tuple(parse(document))
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise HashrigError(f"{file}: a vector is malformed: {printable(cause)}") from error
+
+
+def read_document(file: Traversable) -> tuple[str, dict[str, Any]]:
     try:
         with file.open("rb") as stream:
             data = stream.read(MAX_FILE_BYTES + 1)
@@ -26,8 +42,8 @@ def read_vectors(file: Traversable) -> tuple[str, tuple[KnownAnswer, ...]]:
     except (OSError, ValueError, RecursionError) as error:
         raise HashrigError(f"{file}: cannot read vectors: {printable(error)}") from error
     match document:
-        case {"algorithm": str(name), "vectors": [_, *_] as vectors}:
-            return name, tuple(_answer(f"{file}: vector {i}", i, v) for i, v in enumerate(vectors, 1))
+        case {"algorithm": str(name), "vectors": [_, *_]}:
+            return name, document
     raise HashrigError(f'{file}: expected {{"algorithm": NAME, "vectors": [...]}} with at least one vector')
 
 

@@ -1,4 +1,4 @@
-"""What `selftest`, `bench` and `tune` do around their trials: choosing them, reporting, and the signals."""
+"""Chooses the trials of `selftest`, `bench` and `tune`. A trial is one algorithm on one device."""
 
 import contextlib
 import signal
@@ -9,16 +9,19 @@ from pathlib import Path
 
 from hashrig.algorithm.choices import Choices
 from hashrig.algorithm.record import Algorithm
-from hashrig.cli.rig import choose_devices, say
+from hashrig.algorithm.registry import installed_plugins, unit_of
+from hashrig.cli.device_choice import choose_devices
+from hashrig.cli.flags import split_assignment
+from hashrig.cli.output import say
 from hashrig.devices.info import DeviceInfo
-from hashrig.devices.lab import SILENCE_LIMIT, Lab
-from hashrig.devices.trial import Trial, plugins
+from hashrig.devices.trials.trial import Trial
 from hashrig.errors import HashrigError
+from hashrig.process.calls import SILENCE_LIMIT, TrialProcess
 from hashrig.text import printable
 
 
 def choose_algorithms(names: Sequence[str] | None) -> list[Algorithm]:
-    registry = plugins()
+    registry = installed_plugins()
     if names:
         return list({algorithm.name: algorithm for algorithm in map(registry.algorithm, names)}.values())
     for problem in registry.problems:
@@ -51,10 +54,7 @@ def _tunings(algorithms: Sequence[Algorithm], assignments: Sequence[str]) -> lis
     """Each option goes to the algorithms that have it, and must suit at least one."""
     tunings: list[dict[str, int | str]] = [{} for _ in algorithms]
     for assignment in assignments:
-        name, equals, value = assignment.partition("=")
-        if not equals:
-            raise HashrigError(f"--set takes NAME=VALUE, not '{printable(assignment)}'")
-        name = name.strip().lower()
+        name, value = split_assignment(assignment, "NAME=VALUE")
         declared = [name in {option.name for option in algorithm.options} for algorithm in algorithms]
         for algorithm, tuning, has in zip(algorithms, tunings, declared, strict=True):
             try:
@@ -65,7 +65,7 @@ def _tunings(algorithms: Sequence[Algorithm], assignments: Sequence[str]) -> lis
 
 
 def with_version_rolling(trials: Sequence[Trial]) -> list[Trial]:
-    """The trials, each followed by its twin where the algorithm rolls versions."""
+    """The trials, each repeated with version rolling where the algorithm has it."""
     return [
         replace(trial, version_rolling=rolling)
         for trial in trials
@@ -93,19 +93,15 @@ def describe(trial: Trial) -> dict[str, object]:
         "device_name": trial.device.name,
         "driver": trial.device.driver,
         "algorithm": trial.name,
+        "unit": unit_of(trial.name),
         "version_rolling": trial.version_rolling,
         "small": trial.small,
     }
 
 
 @contextlib.contextmanager
-def announced_lab(trial: Trial, silence_limit: float = SILENCE_LIMIT) -> Iterator[Lab]:
+def announced_process(trial: Trial, silence_limit: float = SILENCE_LIMIT) -> Iterator[TrialProcess]:
     small = ", with small settings since it is a CPU" if trial.small else ""
     say(f"{trial.label} on {device_label(trial.device)}{small}")
-    with Lab(lambda text: say(f"  note: {text}"), silence_limit) as lab:
-        yield lab
-
-
-def reason(error: Exception) -> str:
-    """A plugin's planner may raise anything, and that must not stop the other algorithms."""
-    return str(error) if isinstance(error, HashrigError) else f"{type(error).__name__}: {error}"
+    with TrialProcess(lambda text: say(f"  note: {text}"), silence_limit) as process:
+        yield process

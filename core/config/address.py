@@ -1,4 +1,4 @@
-"""Pool URLs as sgminer, ccminer and ethminer take them. No error repeats a URL: it may hold a password."""
+"""Parses pool URLs as sgminer, ccminer and ethminer do. No error repeats a URL: it may hold a password."""
 
 import ipaddress
 import re
@@ -9,18 +9,30 @@ from hashrig.text import printable, suggestion
 
 MAX_URL_LENGTH = 2048
 
-_ETHMINER_MODES = {
+_SCHEME_DIALECTS = {
     "stratum": None,
     "stratum1": "ethproxy",
     "stratum2": "ethstratum1",
     "stratum3": "ethstratum2",
+    "ethproxy": "ethproxy",
+    "ethstratum": "ethstratum1",
+    "ethnh": "ethstratum1",
+    "nicehash": None,
 }
 _TLS_TRANSPORTS = ("tls", "tls12", "ssl", "tcps")
 _HTTP_PORTS = {"http": 80, "getwork": 80, "https": 443}
 _TLS_SCHEMES = {"stratums", "stratumss", "ssl", "tls", "https"} | {
-    f"{mode}+{transport}" for mode in _ETHMINER_MODES for transport in _TLS_TRANSPORTS
+    f"{mode}+{transport}" for mode in _SCHEME_DIALECTS for transport in _TLS_TRANSPORTS
 }
-SCHEMES = {"stratum", "tcp", *_HTTP_PORTS, *_TLS_SCHEMES, *(f"{mode}+tcp" for mode in _ETHMINER_MODES)}
+SCHEMES = {
+    "stratum",
+    "ethproxy",
+    "ethstratum",
+    "tcp",
+    *_HTTP_PORTS,
+    *_TLS_SCHEMES,
+    *(f"{mode}+tcp" for mode in _SCHEME_DIALECTS),
+}
 
 _SCHEME = re.compile(r"([A-Za-z0-9+._-]+)://")
 _SERVER = (
@@ -51,11 +63,10 @@ class Address:
     @property
     def dialect(self) -> str | None:
         """The dialect that the scheme asks for, if it asks for one."""
-        return _ETHMINER_MODES.get(self.scheme.partition("+")[0])
+        return _SCHEME_DIALECTS.get(self.scheme.partition("+")[0])
 
     @property
     def endpoint(self) -> str:
-        """host:port"""
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
     def __str__(self) -> str:
@@ -92,6 +103,26 @@ def parse_url(text: str) -> PoolUrl:
     address = Address(scheme, parse_host(server["host"]), port, "/" + path if path[:1] == "?" else path)
     return PoolUrl(
         address, _decoded(user) or None, _decoded(password) if colon else None, bool(server["flag"])
+    )
+
+
+def split_urls(text: str) -> list[str]:
+    """The URLs of a list. A comma parts two only after a port, since a password may hold one too."""
+    between = r"[,;]?\s+|(?<=\d)[,;!](?=[\w+]+://|[\w.-]+:\d+(?:[,;!\s]|$))"
+    return list(filter(None, re.split(between, text.strip().rstrip(",;"))))
+
+
+def with_tls(url: str) -> str:
+    """The same address over TLS, for another miner's switch that asks for it."""
+    found = _SCHEME.match(url)
+    scheme, rest = (found[1].lower(), url[found.end() :]) if found else ("stratum", url)
+    mode = scheme.partition("+")[0]
+    if scheme in _TLS_SCHEMES or scheme not in SCHEMES:
+        return url
+    return (
+        f"https://{rest}"
+        if scheme in _HTTP_PORTS
+        else f"{mode if mode in _SCHEME_DIALECTS else 'stratum'}+ssl://{rest}"
     )
 
 

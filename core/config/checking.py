@@ -1,4 +1,4 @@
-"""Checks one rig or a whole fleet, and tells each mistake once."""
+"""Checks one rig or a whole fleet, and reports each mistake once."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hashrig.algorithm.registry import Registry
 from hashrig.config.document import ConfigError, Fault
-from hashrig.config.fleet import known_name, nameless, survey
+from hashrig.config.fleet import classify_files, known_name, nameless
 from hashrig.config.layers import Layers
 from hashrig.config.loading import examine
 from hashrig.config.model import Config
@@ -15,13 +15,13 @@ from hashrig.text import printable
 
 
 @dataclass
-class Report:
+class CheckReport:
     configs: dict[Path, Config | None] = field(default_factory=dict)
-    """Each rig's file. A config may hold stand-ins for what is absent, and is not fit to mine with."""
+    """By rig file. A config may hold placeholders for absent secrets, so it is not fit to mine with."""
     faults: dict[Fault, list[Path]] = field(default_factory=dict)
-    """With the rigs that have each."""
-    excused: dict[Fault, list[Path]] = field(default_factory=dict)
-    """The variables and files that this machine lacks, if it need not have them."""
+    """Each fault, with the rigs that have it."""
+    unchecked: dict[Fault, list[Path]] = field(default_factory=dict)
+    """The variables and files that this machine lacks, under `--no-secrets`."""
     others: list[Path] = field(default_factory=list)
     """Files that were not taken for a rig or a layer."""
 
@@ -30,12 +30,12 @@ class Report:
         return {file for files in self.faults.values() for file in files}
 
 
-def check(path: Path, registry: Registry, secrets: bool = True) -> Report:
-    """A rig's file, or a fleet's folder. Raises ConfigError only if the folder has no rigs."""
-    layers, report, fleet = Layers(), Report(), path.is_dir()
+def check(path: Path, registry: Registry, secrets: bool = True) -> CheckReport:
+    """`path` is a rig's file or a fleet's folder. Raises ConfigError only if the folder has no rigs."""
+    layers, report, fleet = Layers(), CheckReport(), path.is_dir()
     files = [path]
     if fleet:
-        found = survey(path, layers)
+        found = classify_files(path, layers)
         files, report.others = found.rigs, found.others
     read: dict[Path, str] = {}
     names: dict[str, Path] = {}
@@ -58,5 +58,5 @@ def check(path: Path, registry: Registry, secrets: bool = True) -> Report:
             alike[fault.origin, fault.path[-1:], fault.message].setdefault(file, fault)
     for cases in alike.values():
         fault = next(iter(cases.values()))
-        (report.excused if fault.absent and not secrets else report.faults)[fault] = list(cases)
+        (report.unchecked if fault.absent and not secrets else report.faults)[fault] = list(cases)
     return report

@@ -1,11 +1,11 @@
 """Values that remember the file and line that they came from, and errors that point there."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from hashrig.errors import HashrigError
+from hashrig.redaction import replace_secret
 from hashrig.text import printable
 
 KeyPath = tuple[str | int, ...]
@@ -55,7 +55,7 @@ class ConfigError(HashrigError):
     def __init__(self, message: str, faults: Iterable[Fault] = ()) -> None:
         super().__init__(message)
         self.faults = tuple(faults) or (Fault(None, (), message),)
-        """All of them, where the message has only the first."""
+        """Every fault, including those that the message leaves out."""
 
     @classmethod
     def of(cls, faults: Iterable[Fault]) -> "ConfigError":
@@ -103,13 +103,13 @@ class Node:
 
     @property
     def entries(self) -> list["Node"]:
-        """As a list, for which one value may stand."""
+        """The items of a list. A single value counts as a list of one."""
         if isinstance(self.value, Blank):
             return []
         return self.value if isinstance(self.value, list) else [self]
 
     def text(self, key: str) -> str:
-        """The single value under this key, or nothing."""
+        """The single value under this key, or an empty string."""
         value = self.keys[key].value if key in self.keys else None
         return value.strip() if isinstance(value, str) and not isinstance(value, Blank) else ""
 
@@ -148,21 +148,11 @@ class Node:
         for _, leaf in node.leaves():
             for filling in leaf.fillings:
                 if filling.text:
-                    message = _without(filling.text, str(filling), message)
+                    message = replace_secret(message, filling.text, str(filling))
         return Fault(node.origin, path, message, absent)
 
     def error(self, problems: Iterable[tuple[KeyPath, str]]) -> ConfigError:
         return ConfigError.of(self.fault(path, message) for path, message in problems)
-
-
-def _without(secret: str, reference: str, message: str) -> str:
-    """Messages may cut a value short or change its case. A very short one is known only by its quotes."""
-    shown = printable(secret.strip(), len(secret) * 10)
-    if len(shown) < 4:
-        pattern = f"(?<='){re.escape(shown)}(?=')"
-    else:
-        pattern = rf"{re.escape(shown)}|{re.escape(shown[:16])}.*?\.\.\."
-    return re.sub(pattern, lambda _: reference, message, flags=re.IGNORECASE)
 
 
 def place(path: KeyPath) -> tuple[str, ...]:
@@ -171,7 +161,7 @@ def place(path: KeyPath) -> tuple[str, ...]:
 
 
 def spell(path: KeyPath) -> str:
-    """`pools[0].url`"""
+    """The path as messages write it, such as `pools[0].url`."""
     parts = (f"[{part}]" if isinstance(part, int) else f".{safe_key(part)}" for part in path)
     return "".join(parts).removeprefix(".")
 

@@ -20,9 +20,9 @@ class Flat:
     """The same, with the secrets that are written out in the files hidden."""
     layers: tuple[Path, ...]
     variables: tuple[str, ...]
-    """Those that the values use, and not those that only an overridden value did."""
+    """The variables that the values use. One that only an overridden value uses is left out."""
     secret_files: tuple[Path, ...]
-    """Likewise. One whose name needs a variable that is not set is missing."""
+    """The files that `${file:...}` names, except any whose name needs a variable that is not set."""
     files: tuple[Path, ...]
     """The kernels and certificates that the values name."""
 
@@ -61,16 +61,16 @@ def _values(node: Node, path: KeyPath, home: Path, hide: bool) -> Any:
     text = str(node.value)
     if node.origin and (folder := node.origin.file.parent) != home:
         text = REFERENCE.sub(
-            lambda found: f"${{file:{_moved(found['file'], folder, home)}}}" if found["file"] else found[0],
+            lambda found: f"${{file:{_rebased(found['file'], folder, home)}}}" if found["file"] else found[0],
             text,
         )
         if place(path) in FILE_PLACES:
-            text = _moved(text, folder, home)
+            text = _rebased(text, folder, home)
     return _hidden(text, place(path)) if hide else text
 
 
-def _moved(name: str, folder: Path, home: Path) -> str:
-    """A name that starts with a variable is taken to be a whole one."""
+def _rebased(name: str, folder: Path, home: Path) -> str:
+    """The file name as seen from `home`. One that starts with a variable is taken to be absolute."""
     if Path(name.strip()).anchor or re.match(r"\s*(~|\$\{(?!rig\}))", name):
         return name
     way = Path(os.path.relpath(os.path.realpath(folder), os.path.realpath(home)))

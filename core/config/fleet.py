@@ -10,13 +10,13 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from hashrig.config.api import ApiConfig
 from hashrig.config.document import ConfigError, Fault, Origin
 from hashrig.config.layers import Layers, Merged
 from hashrig.config.model import Identity
-from hashrig.config.problems import EXTENDS, explain
 from hashrig.config.reading import parse_yaml, read_text
 from hashrig.config.references import RIG, Filler
+from hashrig.config.sections.api import ApiConfig
+from hashrig.config.validation_messages import EXTENDS, explain
 from hashrig.text import printable
 
 RIGS = "rigs"
@@ -28,7 +28,7 @@ _TOP_KEY = re.compile(r"""^[{"']*(\w+)\+?["']?\s*:""", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Survey:
+class FleetFiles:
     rigs: list[Path]
     others: list[Path]
     """YAML files, and any files among the rigs, that are neither a rig nor part of one."""
@@ -44,16 +44,11 @@ class FleetRig:
     """One line. With a problem there is no `api`."""
 
 
-def rig_files(folder: Path) -> list[Path]:
-    """Raises ConfigError if there is none."""
-    return survey(folder, Layers(only=[RIG])).rigs
-
-
 def read_rigs(folder: Path) -> list[FleetRig]:
     """Needs only the secrets of `rig` and `api`. Raises ConfigError if the folder has no rigs."""
     layers = Layers(only=Identity.model_fields.keys())
     secrets: dict[Path, str] = {}
-    return [_read_rig(file, layers, secrets) for file in survey(folder, layers).rigs]
+    return [_read_rig(file, layers, secrets) for file in classify_files(folder, layers).rigs]
 
 
 def _read_rig(file: Path, layers: Layers, secrets: dict[Path, str]) -> FleetRig:
@@ -77,7 +72,7 @@ def known_name(filler: Filler) -> str:
 
 
 def nameless(merged: Merged) -> Iterator[Fault]:
-    """In a folder, the default would name every rig after the machine that reads them."""
+    """The fault of a rig with no name. The default would name a whole fleet after the machine reading it."""
     if not merged.root.text(RIG):
         file = merged.files[-1]
         advice = f"is missing; in a fleet each rig has its name, as in 'rig: {printable(file.stem)}'"
@@ -86,33 +81,35 @@ def nameless(merged: Merged) -> Iterator[Fault]:
         yield Fault(Origin(file, 1), (RIG,), advice)
 
 
-def survey(folder: Path, layers: Layers) -> Survey:
+def classify_files(folder: Path, layers: Layers) -> FleetFiles:
     """A file that others extend is a rig only if it has a name of its own. Raises ConfigError."""
     home = folder if folder.resolve().name == RIGS else folder / RIGS
     inside = f"{home}{os.sep}" if home != Path() else ""
     files = sorted(_files(folder), key=str)
-    housed = {file for file in files if str(file).startswith(inside)}
+    listed = {file for file in files if str(file).startswith(inside)}
     yaml_files = [file for file in files if file.suffix.lower() in _SUFFIXES]
-    ours = [file for file in yaml_files if file in housed or _looks_like_a_config(file)]
-    bases = {file: _bases(file, layers) for file in ours}
+    configs = [file for file in yaml_files if file in listed or _looks_like_a_config(file)]
+    bases = {file: _bases(file, layers) for file in configs}
     extended = {base for found in bases.values() for base in found}
-    spelt = {file: layers.spelling(file) for file in ours}
+    canonical = {file: layers.canonical_path(file) for file in configs}
 
-    among_rigs = housed or set(ours)
+    candidates = listed or set(configs)
 
     def is_rig(file: Path) -> bool:
-        if file in among_rigs:
-            return spelt[file] not in extended or _has_name(file)
-        return spelt[file] not in extended and _has_name(file)
+        if file in candidates:
+            return canonical[file] not in extended or _has_name(file)
+        return canonical[file] not in extended and _has_name(file)
 
-    rigs = set(filter(is_rig, ours))
+    rigs = set(filter(is_rig, configs))
     used = {base for file in rigs for base in bases[file]}
-    # Files that extend only each other are in a cycle, which must be told.
-    rigs |= {file for file in ours if file in among_rigs and spelt[file] in bases[file] - used}
+    # Files that extend only each other are in a cycle, which must be reported.
+    rigs |= {file for file in configs if file in candidates and canonical[file] in bases[file] - used}
     if not rigs:
         raise ConfigError(f"{printable(folder)}: no rig's config is here; put them in {RIGS}/, as NAME.yaml")
-    others = [file for file in sorted({*yaml_files, *housed} - rigs) if layers.spelling(file) not in used]
-    return Survey([file for file in ours if file in rigs], others)
+    others = [
+        file for file in sorted({*yaml_files, *listed} - rigs) if layers.canonical_path(file) not in used
+    ]
+    return FleetFiles([file for file in configs if file in rigs], others)
 
 
 def _files(folder: Path) -> Iterator[Path]:
@@ -144,7 +141,7 @@ def _looks_like_a_config(file: Path) -> bool:
 
 
 def _top_keys(file: Path) -> set[str]:
-    """By the text, since a rig's file may be broken and another tool's may be YAML that we refuse."""
+    """Found by pattern, since a rig's file may be broken and another tool's may be YAML that we refuse."""
     text = read_text(file)
     keys = _TOP_KEY.findall(text.replace("\r", "\n"))
     if not keys:
@@ -160,7 +157,7 @@ def _has_name(file: Path) -> bool:
 
 
 def _bases(file: Path, layers: Layers) -> set[Path]:
-    """All that it extends, at any remove, as far as the files can be read."""
+    """Every file that this one extends, directly or not, as far as the files can be read."""
     found: set[Path] = set()
     waiting = [file]
     while waiting:

@@ -8,8 +8,8 @@ from pathlib import Path
 from hashrig.config.document import ConfigError, Fault, Node, Origin
 from hashrig.config.merging import merge
 from hashrig.config.model import check_version
-from hashrig.config.problems import EXTENDS, SECTION_EXPECTED
 from hashrig.config.reading import local_path, read_yaml
+from hashrig.config.validation_messages import EXTENDS, SECTION_EXPECTED
 from hashrig.config.values import KeyProblem
 from hashrig.text import printable
 
@@ -20,7 +20,7 @@ MAX_FILES = 64
 @dataclass(frozen=True, eq=False)
 class Layer:
     file: Path
-    """As messages name it."""
+    """The path that messages show."""
     values: Node
     bases: tuple[tuple[Path, Origin | None], ...]
     """The files that it extends, and the line that names each."""
@@ -42,7 +42,7 @@ class Layers:
         self._only = only
         self._layers: dict[Path, Layer | ConfigError] = {}
         self._located: dict[tuple[Path, str], Path] = {}
-        self._spellings: dict[Path, Path] = {}
+        self._canonical: dict[Path, Path] = {}
         self._merged: dict[tuple[Layer, ...], Merged] = {(): Merged(Node({}))}
 
     def merged(self, file: Path) -> Merged:
@@ -63,8 +63,8 @@ class Layers:
             raise found.with_traceback(None)
         return found
 
-    def spelling(self, file: Path) -> Path:
-        """The name by which `bases` knows this file."""
+    def canonical_path(self, file: Path) -> Path:
+        """The path that stands for this file in `Layer.bases`."""
         return self._locate(file.parent, f"./{file.name}")
 
     def _read(self, file: Path) -> Layer:
@@ -77,7 +77,7 @@ class Layers:
             raise root.error([(("version",), str(problem))]) from None
         names = root.keys[EXTENDS].entries if EXTENDS in root.keys else []
         if names and file.is_symlink() and file.is_file():
-            return self.layer(self.spelling(file))
+            return self.layer(self.canonical_path(file))
         if len(names) > MAX_FILES:
             raise root.error([((EXTENDS,), _TOO_MANY)])
         bases = tuple((self._base(file, name), name.origin) for name in names)
@@ -90,37 +90,37 @@ class Layers:
 
     def _base(self, file: Path, name: Node) -> Path:
         if not isinstance(name.value, str) or not name.value.strip() or not name.value.isprintable():
-            raise _refusal(name.origin, "expected the name of a file, or a list of them")
+            raise _error(name.origin, "expected the name of a file, or a list of them")
         if "${" in name.value:
-            raise _refusal(name.origin, "takes no ${...}: a rig is made of the same files on every machine")
+            raise _error(name.origin, "takes no ${...}: a rig is made of the same files on every machine")
         return self._locate(file.parent, name.value.strip().replace("\\", "/"))
 
     def _locate(self, folder: Path, name: str) -> Path:
-        """One spelling for each file, which is relative if `folder` is."""
+        """The same path for every name of one file. It is relative if `folder` is."""
         if (folder, name) not in self._located:
             real = Path(os.path.realpath(local_path(folder, name)))
             relative = not folder.is_absolute() and real.is_relative_to(Path.cwd().parent)
-            spelt = Path(os.path.relpath(real)) if relative else real
-            self._located[folder, name] = self._spellings.setdefault(real, spelt)
+            shown = Path(os.path.relpath(real)) if relative else real
+            self._located[folder, name] = self._canonical.setdefault(real, shown)
         return self._located[folder, name]
 
-    def _visit(self, layer: Layer, trail: list[Layer], order: list[Layer]) -> None:
+    def _visit(self, layer: Layer, ancestors: list[Layer], order: list[Layer]) -> None:
         """A file that is reached twice applies once, at first, so that it undoes nothing laid over it."""
-        trail = [*trail, layer]
+        ancestors = [*ancestors, layer]
         for file, origin in layer.bases:
             read = isinstance(self._layers.get(file), Layer)
             if not read and not os.path.isfile(file):  # noqa: PTH113 (it never raises)
-                raise _refusal(origin, f"there is no file {printable(file)}")
+                raise _error(origin, f"there is no file {printable(file)}")
             base = self.layer(file)
-            if base in trail:
-                raise _cycle(trail[trail.index(base) :])
+            if base in ancestors:
+                raise _cycle_error(ancestors[ancestors.index(base) :])
             if base in order:
                 continue
-            if len(trail) >= MAX_LEVELS:
-                raise _refusal(origin, f"files may not extend each other more than {MAX_LEVELS} deep")
-            if len(order) + len(trail) >= MAX_FILES:
-                raise _refusal(origin, _TOO_MANY)
-            self._visit(base, trail, order)
+            if len(ancestors) >= MAX_LEVELS:
+                raise _error(origin, f"files may not extend each other more than {MAX_LEVELS} deep")
+            if len(order) + len(ancestors) >= MAX_FILES:
+                raise _error(origin, _TOO_MANY)
+            self._visit(base, ancestors, order)
         order.append(layer)
 
     def _merge(self, order: tuple[Layer, ...]) -> Merged:
@@ -135,13 +135,13 @@ class Layers:
 _TOO_MANY = f"a config may not be made of more than {MAX_FILES} files"
 
 
-def _refusal(origin: Origin | None, message: str) -> ConfigError:
+def _error(origin: Origin | None, message: str) -> ConfigError:
     return ConfigError.of([Fault(origin, (EXTENDS,), message)])
 
 
-def _cycle(ring: list[Layer]) -> ConfigError:
-    """Told from the same file, whichever rig led into it."""
-    first = min(range(len(ring)), key=lambda index: ring[index].file)
-    files = [layer.file for layer in (*ring[first:], *ring[: first + 1])]
-    lines = dict(ring[first].bases)
-    return _refusal(lines.get(files[1]), f"a cycle: {' -> '.join(map(printable, files))}")
+def _cycle_error(cycle: list[Layer]) -> ConfigError:
+    """The message starts at the same file, whichever rig led into the cycle."""
+    first = min(range(len(cycle)), key=lambda index: cycle[index].file)
+    files = [layer.file for layer in (*cycle[first:], *cycle[: first + 1])]
+    lines = dict(cycle[first].bases)
+    return _error(lines.get(files[1]), f"a cycle: {' -> '.join(map(printable, files))}")

@@ -1,7 +1,8 @@
-"""Lays one file's values over those that it inherits. No node that it is given is changed."""
+"""Merges one file's values over those that it inherits, without changing either."""
 
-from hashrig.config.device import BATCH_KEYS
 from hashrig.config.document import LOGIN_KEYS, Blank, Fault, KeyPath, Node, place
+from hashrig.config.sections.clocks import FAN_KEYS
+from hashrig.config.sections.device import BATCH_KEYS
 from hashrig.text import printable, suggestion
 
 AMEND = "+"
@@ -13,13 +14,14 @@ LISTS: dict[tuple[str, ...], tuple[str, ...]] = {
     POOLS: ("name",),
     DEVICES: ("select",),
     ("profit", "feeds"): ("name", "kind"),
+    ("profit", "coins"): ("name", "coin"),
     ("pools", "reconnect_hosts"): (),
     ("api", "hosts"): (),
 }
 """The lists that `key+` amends, and the keys that an entry of each is known by."""
 
-_WHOLE = {("profit", "electricity")}
-"""Half of one tariff and half of another is no tariff."""
+_NEVER_MERGED = {("profit", "electricity")}
+"""Sections that are replaced whole, since a mixture of two tariffs would be wrong."""
 _NOTHING = Node(Blank())
 
 
@@ -27,9 +29,10 @@ def merge(inherited: Node, own: Node, faults: list[Fault], path: KeyPath = ()) -
     """What cannot be merged is left out, and added to `faults`."""
     if place(path) in LISTS and isinstance(path[-1], str):
         return _replaced(inherited, own, faults, path)
-    if not isinstance(own.value, dict) or place(path) in _WHOLE:
+    if not isinstance(own.value, dict) or place(path) in _NEVER_MERGED:
         return own
-    values = dict(inherited.keys)
+    sets_fans = place(path)[:2] == ("devices", "clocks") and any(map(own.text, FAN_KEYS))
+    values = _except(inherited, *(FAN_KEYS if sets_fans else ()))
     for key, node in sorted(own.keys.items(), key=lambda item: item[0].endswith(AMEND)):
         name = key.removesuffix(AMEND)
         if name != key and (*place(path), name) in LISTS:
@@ -73,14 +76,16 @@ def _amended(inherited: Node, own: Node, faults: list[Fault], path: KeyPath) -> 
                 problem = _unmatched(name, kept, kind)
         elif kind == DEVICES:
             if same := [i for i in same if _has_settings(kept[i]) and _has_settings(entry)]:
-                kept[same[-1]] = merge(_yielding(kept[same[-1]], entry), entry, faults, (*path, same[-1]))
+                kept[same[-1]] = merge(
+                    _without_conflicts(kept[same[-1]], entry), entry, faults, (*path, same[-1])
+                )
             else:
                 added.append(entry)
         elif len(same) > 1:
             problem = f"several inherited entries are named '{printable(name)}'; give each its own name"
         elif same:
             if entry.keys:
-                kept[same[0]] = merge(_spelt_out(kept[same[0]], kind), entry, faults, (*path, same[0]))
+                kept[same[0]] = merge(_as_section(kept[same[0]], kind), entry, faults, (*path, same[0]))
         elif kind == POOLS and entry.keys and "url" not in entry.keys:
             problem = f"{_unmatched(name, kept, kind)} (a new pool needs its url)"
         else:
@@ -98,7 +103,7 @@ def _name(entry: Node, kind: tuple[str, ...]) -> str:
     return next(filter(None, map(entry.text, LISTS[kind])), "").lower()
 
 
-def _spelt_out(entry: Node, kind: tuple[str, ...]) -> Node:
+def _as_section(entry: Node, kind: tuple[str, ...]) -> Node:
     return entry if entry.keys or not LISTS[kind] else Node({LISTS[kind][-1]: entry}, entry.origin)
 
 
@@ -111,8 +116,8 @@ def _has_settings(entry: Node) -> bool:
     return bool(_except(entry, "select", "optional"))
 
 
-def _yielding(old: Node, new: Node) -> Node:
-    """A device entry sizes its batch in one way, and its tuning belongs to its algorithm."""
+def _without_conflicts(old: Node, new: Node) -> Node:
+    """The old device entry, less its batch size if `new` has one and its tuning if the algorithm differs."""
     dropped = list(BATCH_KEYS) if any(map(new.text, BATCH_KEYS)) else []
     was, now = old.text("algorithm").lower(), new.text("algorithm").lower()
     if was and now and was != now:

@@ -1,4 +1,4 @@
-"""Fills in `${NAME}`, `${file:PATH}` and `${rig}`. What they bring is text, and is never read again."""
+"""Fills in `${NAME}`, `${file:PATH}` and `${rig}`. The result is plain text, and is not expanded again."""
 
 import os
 import re
@@ -22,13 +22,14 @@ REFERENCE = re.compile(
 """Also matches a `${` that starts no reference, with no group."""
 
 _FORMS = "'${' starts ${NAME}, ${file:PATH} or ${rig}; write '$${' for the characters themselves"
-_STAND_IN = "unknown"
+_PLACEHOLDER = "unknown"
+_URL_KEYS = ("url", "proxy", "notify", "heartbeat")
 _TEXT_KEYS = (RIG, "name", "user", "password", "token", "payout_address", "coin", "select")
 """Any text will do as the value of these."""
 
 
 class Filler:
-    """Fills in one rig's values. One that cannot be filled in gets a stand-in, or else is left out, so
+    """Fills in one rig's values. One that cannot be filled in gets a placeholder, or else is left out, so
     that the others can still be checked."""
 
     def __init__(
@@ -47,7 +48,7 @@ class Filler:
         self.root = self._node(root, (), root) or root
 
     def explains(self, fault: Fault) -> bool:
-        """Whether this may only be the doing of a value that could not be filled in."""
+        """Whether the fault may be a mere result of a value that could not be filled in."""
         missing = fault.message.startswith(("is missing", "needs", "give either"))
         return any(
             fault.path[: len(path)] == path
@@ -61,14 +62,14 @@ class Filler:
             return Node({key: child for key, child in keys.items() if child}, node.origin)
         if isinstance(node.value, list):
             entries = [self._node(child, (*path, i), node) for i, child in enumerate(node.value)]
-            return Node([child or Node(_STAND_IN, node.origin) for child in entries], node.origin)
+            return Node([child or Node(_PLACEHOLDER, node.origin) for child in entries], node.origin)
         if not isinstance(node.value, str) or "${" not in node.value:
             return node
         faults, used = len(self.faults), len(self.used)
-        text: str | None = self._text(node.value, node, path, place(path)[-1] in ("url", "proxy"))
+        text: str | None = self._text(node.value, node, path, place(path)[-1] in _URL_KEYS)
         if len(self.faults) > faults:
             self.unknown.add(path)
-            text = _stand_in(str(text), node.value, path, section)
+            text = _placeholder(str(text), node.value, path, section)
         if text is None:
             self._left_out.add(path)
             return None
@@ -96,7 +97,7 @@ class Filler:
             faults = len(self.faults)
             name = self._text(found["file"], node, path)
             if len(self.faults) > faults:
-                return _STAND_IN
+                return _PLACEHOLDER
             filling, lack = self._file(local_path(node.origin.file.parent if node.origin else Path(), name))
             what = f"the file {printable(filling.file)}"
         else:
@@ -113,7 +114,7 @@ class Filler:
         return filling.text
 
     def _file(self, file: Path) -> tuple[Filling, str]:
-        """With the reason why it has no text, if it has none."""
+        """Also returns the reason if the file cannot be read."""
         try:
             if file not in self._files:
                 self._files[file] = "\n".join(filter(str.strip, re.split("[\r\n]", read_text(file))))
@@ -125,7 +126,7 @@ class Filler:
 
     def _refuse(self, node: Node, path: KeyPath, message: str, absent: bool = False) -> str:
         self.faults.append(Fault(node.origin, path, message, absent))
-        return _STAND_IN
+        return _PLACEHOLDER
 
 
 def _beside(left_out: KeyPath, path: KeyPath) -> bool:
@@ -140,13 +141,13 @@ def _in_password(found: re.Match[str]) -> bool:
     return ":" in before.split("://", 1)[-1] and "@" in after and "/" not in before.split("://", 1)[-1]
 
 
-def _stand_in(text: str, written: str, path: KeyPath, section: Node) -> str | None:
+def _placeholder(text: str, written: str, path: KeyPath, section: Node) -> str | None:
     """A value that lets its section be checked. None leaves the key out."""
     key = place(path)[-1]
     if key in _TEXT_KEYS:
         return text[:200]
     if key == "proxy":
-        return f"socks5://{_STAND_IN}:1"
+        return f"socks5://{_PLACEHOLDER}:1"
     if key != "url":
         return None
     if re.fullmatch(r"[\w+]+://(.*@)?[^/]+:[0-9]+(/.*)?", text) and "://" in written:
@@ -156,5 +157,5 @@ def _stand_in(text: str, written: str, path: KeyPath, section: Node) -> str | No
         or section.text("payout_address")
         or section.text("dialect").lower().startswith("get")
     ):
-        return f"https://{_STAND_IN}"
-    return f"stratum+ssl://{'' if section.text('user') else f'{_STAND_IN}@'}{_STAND_IN}:1"
+        return f"https://{_PLACEHOLDER}"
+    return f"stratum+ssl://{'' if section.text('user') else f'{_PLACEHOLDER}@'}{_PLACEHOLDER}:1"

@@ -1,5 +1,7 @@
 """Checks a well-formed config against the installed plugins and the disk, and makes its names canonical."""
 
+import os
+import shutil
 from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
@@ -9,13 +11,16 @@ from pydantic import ValidationError
 
 from hashrig.algorithm.record import Algorithm
 from hashrig.algorithm.registry import Registry, UnknownAlgorithm
-from hashrig.config.device import OPTION_KEYS, DeviceEntry
 from hashrig.config.document import Blank, ConfigError, Fault, KeyPath, Node
 from hashrig.config.model import Config
-from hashrig.config.pool import PoolConfig
-from hashrig.config.problems import SECTION_EXPECTED, Problem, explain
-from hashrig.config.profit import ProfitConfig
 from hashrig.config.resolving_profit import resolve_profit
+from hashrig.config.sections.clocks import Clocks
+from hashrig.config.sections.device import OPTION_KEYS, DeviceEntry
+from hashrig.config.sections.hooks import EVENTS, HooksConfig
+from hashrig.config.sections.log import LogConfig
+from hashrig.config.sections.pool import PoolConfig
+from hashrig.config.sections.profit import ProfitConfig
+from hashrig.config.validation_messages import SECTION_EXPECTED, Problem, explain
 from hashrig.text import printable, suggestion
 
 
@@ -35,14 +40,17 @@ def resolve(config: Config, root: Node, registry: Registry) -> Config:
     """Raises ConfigError with every problem found."""
     resolver = _Resolver(root, registry)
     pools = tuple(resolver.pool(("pools", i), pool) for i, pool in enumerate(config.pools))
-    mined = sorted({pool.algorithm for pool in pools})
+    mined = sorted({pool.algorithm for pool in pools} or registry.algorithms)
     algorithms = resolver.settings(config.algorithms)
     devices = tuple(resolver.device(("devices", i), entry, mined) for i, entry in enumerate(config.devices))
-    profit = resolver.profit(config)
+    config = config.model_copy(
+        update={"pools": pools, "hooks": config.hooks and resolver.hooks(config.hooks)}
+    )
+    profit, log = resolver.profit(config), config.log and resolver.log(config.log)
     if faults := [root.fault(*problem) for problem in resolver.problems] + resolver.unreadable:
         raise ConfigError.of(faults)
     return config.model_copy(
-        update={"profit": profit, "pools": pools, "devices": devices, "algorithms": algorithms}
+        update={"profit": profit, "devices": devices, "algorithms": algorithms, "log": log}
     )
 
 
@@ -76,6 +84,23 @@ class _Resolver:
 
     def profit(self, config: Config) -> ProfitConfig | None:
         return resolve_profit(config, self._registry, self._refuse, partial(self._file, must_exist=False))
+
+    def log(self, log: LogConfig) -> LogConfig:
+        return log.model_copy(update={"file": self._file(("log", "file"), log.file, must_exist=False)})
+
+    def hooks(self, hooks: HooksConfig) -> HooksConfig:
+        """A program is looked for on the PATH, and then as a file."""
+        commands = {}
+        for event in EVENTS:
+            if words := getattr(hooks, event):
+                path, name = ("hooks", event), os.path.expanduser(words[0])  # noqa: PTH111
+                on_path = Path(name).name == name and shutil.which(name)
+                if program := on_path or shutil.which(self._file(path, Path(name), must_exist=False)):
+                    commands[event] = (str(program), *words[1:])
+                else:
+                    message = f"cannot run {printable(name)}: it is not there, or is not executable"
+                    self.unreadable.append(self._root.fault(path, message, absent=True))
+        return hooks.model_copy(update=commands)
 
     def pool(self, path: KeyPath, pool: PoolConfig) -> PoolConfig:
         changes: dict[str, object] = {}
@@ -167,6 +192,8 @@ class _Resolver:
                 self._refuse(
                     (*path, "kernel"), "a kernel is for one algorithm; give this entry its algorithm"
                 )
+        if entry.clocks:
+            changes["clocks"] = self._clocks((*path, "clocks"), entry.clocks)
         if entry.tuning:
             changes["tuning"] = tuning = self._tuning((*path, "tuning"), entry.tuning, mined)
             for key, option in OPTION_KEYS.items():
@@ -175,6 +202,12 @@ class _Resolver:
                         (*path, key), f"is another name for the option {option}; remove one of the two"
                     )
         return entry.model_copy(update=changes)
+
+    def _clocks(self, path: KeyPath, clocks: Clocks) -> Clocks:
+        values = clocks.model_dump(exclude_none=True)
+        sections = {name: values.pop(name) for name in clocks.by_algorithm}
+        values |= {algorithm.name: own for _, algorithm, own in self._by_algorithm(path, sections)}
+        return Clocks.model_validate(values)
 
     def _tuning(
         self, path: KeyPath, tuning: dict[str, Any], mined: list[str]

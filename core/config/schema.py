@@ -5,7 +5,7 @@ from typing import Any
 from hashrig.algorithm.registry import Registry
 from hashrig.config.merging import AMEND, LISTS, REMOVE
 from hashrig.config.model import Config
-from hashrig.config.problems import EXTENDS
+from hashrig.config.validation_messages import EXTENDS
 
 _Schema = dict[str, Any]
 
@@ -31,7 +31,7 @@ def json_schema(registry: Registry) -> _Schema:
         forms = {"anyOf": [{"type": "array", "items": items}, items]}
         owner[key] = {"description": owner[key]["description"], **forms}
         owner[key + AMEND] = {"description": f"Changes or adds to the inherited {key}.", **forms}
-    for name in ("PoolConfig", "DeviceEntry", "FeedConfig"):
+    for name in ("PoolConfig", "DeviceEntry", "FeedConfig", "CoinConfig"):
         removal = {"description": "Under a key with '+': drop the inherited entry.", "type": "boolean"}
         definitions[name]["properties"][REMOVE] = removal
     for section in (schema, *definitions.values()):
@@ -46,7 +46,7 @@ def json_schema(registry: Registry) -> _Schema:
 
 def _add_algorithms(schema: _Schema, registry: Registry) -> None:
     definitions = schema["$defs"]
-    for name in ("PoolConfig", "DeviceEntry"):
+    for name in ("PoolConfig", "DeviceEntry", "CoinConfig"):
         definitions[name]["properties"]["algorithm"]["examples"] = sorted(registry.algorithms)
     schema["properties"]["algorithms"]["properties"] = settings = {}
     for name, algorithm in registry.algorithms.items():

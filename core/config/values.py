@@ -23,18 +23,24 @@ from hashrig.config.document import is_set
 MAX_TEXT_LENGTH = 1024
 CONTROL_CHARACTER = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 HIDDEN = str(SecretStr("any"))
-_SOURCES = (("profit", "feeds"), ("profit", "btc_price"))
+_SOURCES = (("profit", "feeds"), ("profit", "coins"), ("profit", "btc_price"))
+COIN_FIGURES = ("reward", "block_time", "network_rate", "price", "height")
 SECRET_PLACES = {
     ("pools", "password"),
     ("pools", "proxy"),
     ("api", "token"),
+    ("alerts", "notify"),
+    ("alerts", "heartbeat"),
     *((*s, "url") for s in _SOURCES),
+    *(("profit", "coins", figure, "url") for figure in COIN_FIGURES),
 }
 FILE_PLACES = {
     ("pools", "tls_ca_file"),
     ("pools", "cookie_file"),
     ("devices", "kernel"),
     ("profit", "history_file"),
+    ("log",),
+    ("log", "file"),
     *((*source, "file") for source in _SOURCES),
 }
 
@@ -46,7 +52,7 @@ _PROXY_SCHEMES = ("socks5", "socks5h", "socks4", "http")
 
 
 class KeyProblem(ValueError):
-    """Raised by a check of a whole section, to blame one of its keys."""
+    """Raised by a check of a whole section, to name the key that is wrong."""
 
     def __init__(self, key: str, message: str) -> None:
         super().__init__(message)
@@ -104,6 +110,14 @@ def lowered(value: object) -> object:
 def listed(value: object) -> object:
     """One value may stand where a list is expected."""
     return value if isinstance(value, list | tuple) else [value]
+
+
+def short_for(key: str, model: Any, scalar: Any) -> BeforeValidator:
+    """One value stands for a section that has only `key`."""
+    return BeforeValidator(
+        lambda value: {key: value} if isinstance(value, str | int | float) else value,
+        json_schema_input_type=model | scalar,
+    )
 
 
 def _seconds(value: object) -> object:

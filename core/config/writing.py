@@ -1,9 +1,10 @@
-"""Configs on their way out: as YAML, and into a new file."""
+"""Writes a config as YAML, and into a new file."""
 
 import os
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -18,6 +19,19 @@ def example() -> str:
 def to_yaml(values: Mapping[str, object]) -> str:
     """Plain ASCII, so that it is safe on any terminal and survives any shell's redirection."""
     return yaml.safe_dump(dict(values), sort_keys=False, width=10_000)
+
+
+def literal_yaml(values: Mapping[str, object]) -> str:
+    """For values from outside, in which `${` is plain text and starts no reference."""
+
+    def escaped(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {key: escaped(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [escaped(item) for item in value]
+        return value.replace("${", "$${") if isinstance(value, str) else value
+
+    return to_yaml(escaped(values))
 
 
 def write_new(path: Path, text: str) -> None:

@@ -10,6 +10,15 @@ INSTALL_ADVICE = (
     "install your card's driver with OpenCL (NVIDIA: the driver itself; AMD: ROCm or Mesa's Rusticl; "
     "Intel: intel-opencl-icd), or pocl-opencl-icd to use the CPU; `hashrig doctor` says more"
 )
+_RESERVE = 256 << 20
+
+
+def usable_memory(total: int) -> int:
+    """What is left after a reserve for the driver and the desktop. A small card leaves them an eighth."""
+    return total - min(_RESERVE, total // 8)
+
+
+OLD_POCL = "this PoCL is older than the CPU; install your system's (pocl-opencl-icd)"
 
 
 class DeviceError(HashrigError):
@@ -44,10 +53,31 @@ class DeviceInfo:
     pci: str | None = None
     uuid: str | None = None
     integrated: bool = False
+    shuffles_need_c3: bool = False
+    """Whether its work items can read each other's values only in OpenCL C 3.0."""
+
+
+class DriverProblem(str):
+    """A sentence about a driver that is broken. Its subclasses are the problems that need other advice."""
+
+
+class NoPlatform(DriverProblem):
+    pass
+
+
+class EmptyPlatform(DriverProblem):
+    pass
+
+
+class ListedTwice(DriverProblem):
+    pass
+
+
+class Unavailable(DriverProblem):
+    pass
 
 
 @dataclass(frozen=True)
-class Survey:
+class DeviceList:
     devices: tuple[DeviceInfo, ...]
-    problems: tuple[str, ...] = ()
-    """Platforms that are broken or empty, and cards that were listed twice."""
+    problems: tuple[DriverProblem, ...] = ()

@@ -2,17 +2,21 @@
 
 import asyncio
 import contextlib
+from functools import partial
 
 import structlog
 
-from hashrig.errors import HashrigError
-from hashrig.mining.children import Child, Silent
-from hashrig.mining.messages import AlgorithmSpec, Answer, BuildCache, CacheBuilt, NeedCache
-from hashrig.pools.tasks import cancel
+from hashrig.algorithm.host import load_cache, stored_cache
+from hashrig.algorithm.work import Work
+from hashrig.mining.children import start_logged
+from hashrig.mining.messages import AlgorithmSpec, NeedCache
+from hashrig.process.calls import SERVER, ChildFailed, call
+from hashrig.process.channel import Answer
+from hashrig.tasks import cancel
 
 log = structlog.get_logger()
 
-_PATIENCE = (120.0, 240.0, 480.0)
+_TIMEOUTS = (120.0, 240.0, 480.0)
 """Seconds for each attempt."""
 _KEPT_IN_MEMORY = 4
 
@@ -25,42 +29,45 @@ class Caches:
         self._prepared: set[NeedCache] = set()
 
     async def provide(self, need: NeedCache) -> Answer:
-        """The answer for a process that did not find the cache on disk."""
-        while True:
-            answer = self._unstored.get(need) or await asyncio.shield(self._build(need, deliver=True))
-            # A build that was already under way, ahead of time, only stores its cache.
-            if answer.value or answer.error:
-                return answer
+        """The answer for a process that did not find the cache on disk. It has no bytes once it is there."""
+        return self._unstored.get(need) or await asyncio.shield(self._build(need))
 
-    def prepare(self, algorithm: AlgorithmSpec, epoch: int) -> None:
-        """See to it, in the background, that an epoch that lies ahead will be ready."""
-        need, dataset = NeedCache(algorithm, epoch), algorithm.load().dataset
-        if dataset and need not in self._prepared:
-            self._prepared.add(need)
-            with contextlib.suppress(ValueError):
-                dataset.epoch(epoch)
-                self._build(need, deliver=False)
+    def prepare_next(self, algorithm: AlgorithmSpec, work: Work) -> None:
+        """Build the cache of the epoch after `work`'s in the background."""
+        if (dataset := algorithm.load().dataset) is None:
+            return
+        need = NeedCache(algorithm, dataset.later(work).epoch)
+        with contextlib.suppress(ValueError):
+            if (
+                need.epoch != work.epoch
+                and need not in self._prepared
+                and dataset.epoch(need.epoch).cache_bytes
+            ):
+                self._prepared.add(need)
+                self._build(need)
 
     async def close(self) -> None:
         await cancel(self._building.values())
 
-    def _build(self, need: NeedCache, deliver: bool) -> asyncio.Task[Answer]:
+    def _build(self, need: NeedCache) -> asyncio.Task[Answer]:
         if need not in self._building:
-            self._building[need] = asyncio.create_task(self._keep_trying(need, deliver))
+            self._building[need] = asyncio.create_task(self._keep_trying(need))
         return self._building[need]
 
-    async def _keep_trying(self, need: NeedCache, deliver: bool) -> Answer:
+    async def _keep_trying(self, need: NeedCache) -> Answer:
         about = log.bind(algorithm=need.algorithm.name, epoch=need.epoch)
-        for patience in _PATIENCE:
+        for timeout in _TIMEOUTS:
             try:
-                built = await _ask_builder(BuildCache(need, deliver), patience)
-            except (HashrigError, OSError, Silent) as error:
+                async with await start_logged(SERVER) as builder:
+                    log.debug("cache builder started", pid=builder.pid, epoch=need.epoch)
+                    data = await call(builder, partial(_build_cache, need), timeout)
+            except (ChildFailed, OSError) as error:
                 answer = Answer(None, f"the cache of epoch {need.epoch} could not be built: {error}")
                 about.warning("building a light cache failed", reason=str(error))
                 continue
             about.info("light cache ready")
-            answer = Answer(built.data)
-            if not built.stored:
+            answer = Answer(data)
+            if data:
                 about.warning(
                     "the light cache could not be stored, so it is kept in memory; is the disk full?"
                 )
@@ -72,15 +79,9 @@ class Caches:
         return answer
 
 
-async def _ask_builder(request: BuildCache, patience: float) -> CacheBuilt:
-    builder = await Child.start("hashrig.mining.processes.builder")
-    log.debug("cache builder started", pid=builder.pid, epoch=request.need.epoch)
-    try:
-        builder.patience = patience
-        builder.send(request)
-        async for answer in builder.messages():
-            if isinstance(answer, CacheBuilt):
-                return answer
-    finally:
-        ending = await builder.end()
-    raise HashrigError(f"its process ended ({ending})")
+def _build_cache(need: NeedCache) -> bytes | None:
+    """Runs in a child. Returns the bytes if they could not be stored."""
+    dataset = need.algorithm.load().dataset
+    assert dataset
+    cache = load_cache(dataset, need.epoch)
+    return None if stored_cache(dataset, need.epoch) else cache.data

@@ -3,19 +3,17 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Literal, Self
 
 from hashrig.algorithm.choices import Choices
 from hashrig.algorithm.evidence import Evidence, Hit
 from hashrig.algorithm.plan import Tuning
 from hashrig.algorithm.record import Algorithm
-from hashrig.algorithm.registry import Registry
+from hashrig.algorithm.registry import installed_plugins
 from hashrig.algorithm.work import Work
 from hashrig.mining.space import Span
-from hashrig.pools.job import Job
-
-installed_plugins = cache(Registry)
+from hashrig.pools.protocol.job import Job
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ def _algorithm(spec: AlgorithmSpec) -> Algorithm:
 
 
 @dataclass(frozen=True)
-class Loadout:
+class KernelSpec:
     """What a worker has to load. When it changes, the worker loads again."""
 
     algorithm: AlgorithmSpec
@@ -48,7 +46,7 @@ class Loadout:
     kernel_changed_at: float = 0.0
 
 
-# To a worker.
+# To a worker. A `Span` on its own is more of the current job's space.
 
 
 @dataclass(frozen=True)
@@ -63,39 +61,27 @@ class Mine:
     number: int
     job: Job
     span: Span
-    loadout: Loadout
+    kernel: KernelSpec
     batch_time: float
     timeout: float
 
 
 @dataclass(frozen=True)
 class Prepare:
-    """Load this beside what is mining, for a `Mine` that will follow. None gives up the last one."""
+    """Load this beside what is mining, for a `Mine` that will follow. None frees what was prepared."""
 
     number: int
-    wanted: tuple[Loadout, Work] | None
+    wanted: tuple[KernelSpec, Work] | None
 
 
 @dataclass(frozen=True)
-class More:
-    """More of the current job's space."""
-
-    span: Span
+class Idle:
+    """Finish the batches in flight, and start no more."""
 
 
 @dataclass(frozen=True)
-class Rest:
-    """Finish the batches in flight and start no more; with `exit`, then end."""
-
-    exit: bool = False
-
-
-@dataclass(frozen=True)
-class Answer:
-    """The reply to a question, in either direction."""
-
-    value: object = field(repr=False)
-    error: str = ""
+class Exit:
+    """Finish the batches in flight, report them, and end."""
 
 
 # From a worker.
@@ -108,29 +94,39 @@ class Loading:
 
 
 @dataclass(frozen=True)
-class Notice:
-    text: str
-
-
-@dataclass(frozen=True)
 class Loaded:
     algorithm: str
     tuning: Tuning
     headers: int
     expected_rate: float | None
+    hashes_per_nonce: int
+    lowest_good_rate: float | None = None
+    """Without tuning, a rate under this one is far below what the card's ceilings allow."""
+
+
+@dataclass(frozen=True)
+class LoadEnded:
+    """Follows each `BeginLoad`, whether or not the load succeeded."""
 
 
 @dataclass(frozen=True)
 class Prepared:
-    """Sent after a failure too: the `Mine` then tries again with the device to itself."""
+    """A `Prepare` is done. It is sent after a failure too, and the `Mine` then loads alone."""
 
     number: int
     unfit: str = ""
-    """Why it would not fit even then."""
+    """If the kernel would not fit even then, this says why."""
+
+
+@dataclass(frozen=True)
+class BuiltAhead:
+    """The next block's dataset is loaded and tested."""
+
+    epoch: int
 
 
 FailureKind = Literal["unfit", "unusable", "wrong", "broken"]
-"""The job does not fit; the algorithm cannot run as set up; results were wrong; trying again may help."""
+"""In order: the job does not fit, the algorithm cannot run as set up, results were wrong, anything else."""
 
 
 @dataclass(frozen=True)
@@ -151,7 +147,7 @@ class Started:
 
 
 @dataclass(frozen=True)
-class Hungry:
+class NeedSpan:
     """The job's spans are running low."""
 
     number: int
@@ -167,7 +163,7 @@ class Found:
 
 @dataclass
 class Report:
-    """The work since the last report, and the sign of life."""
+    """The work done since the last report. It also shows that the worker is alive."""
 
     hashes: int = 0
     seconds: float = 0.0
@@ -181,15 +177,22 @@ class Report:
 
 
 @dataclass(frozen=True)
+class BeginLoad:
+    """Answered with None, once the card has the clocks that it should load with."""
+
+    builds_dataset: bool
+
+
+@dataclass(frozen=True)
 class NeedCache:
-    """Answered with the cache's bytes."""
+    """Answered with None once the cache is on disk, or with its bytes if the disk would not take it."""
 
     algorithm: AlgorithmSpec
     epoch: int
 
 
 @dataclass(frozen=True)
-class Judge:
+class CheckEvidence:
     """Answered with a list of faults."""
 
     algorithm: AlgorithmSpec
@@ -206,29 +209,8 @@ class Hash:
 
 
 @dataclass(frozen=True)
-class Alive:
-    pass
-
-
-@dataclass(frozen=True)
 class CacheBytes:
-    """For the checker, which answers a question with NeedCache rather than wait."""
+    """A light cache for the checker, which has answered a question with NeedCache."""
 
     need: NeedCache
     data: bytes = field(repr=False)
-
-
-# To and from a cache builder.
-
-
-@dataclass(frozen=True)
-class BuildCache:
-    need: NeedCache
-    deliver: bool
-    """Whether to send the bytes back even if the disk took them."""
-
-
-@dataclass(frozen=True)
-class CacheBuilt:
-    data: bytes | None = field(repr=False)
-    stored: bool

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from hashrig.algorithm.plan import MAX_HEADERS
-from hashrig.pools.job import Job
+from hashrig.pools.protocol.job import Job
 
 VERSION_BLOCK = MAX_HEADERS
 """Versions set aside for each position. A kernel that rolls versions hashes the first few of them."""
@@ -43,7 +43,7 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Stretch:
+class NonceRange:
     """Consecutive nonces of one header."""
 
     roll: int
@@ -52,12 +52,12 @@ class Stretch:
     count: int
 
 
-class Ledger:
+class SpanAllocator:
     """The supervisor's record of what it has handed out. It outlives workers, connections and reloads."""
 
     def __init__(self) -> None:
         self._next: OrderedDict[int, int] = OrderedDict()
-        """By the hash of the key, which is small. A collision could only skip work, never repeat it."""
+        """The next free position, by the key's hash. A collision could skip work, never repeat it."""
 
     def take(self, space: Space, wanted: int, takers: int) -> Span:
         """Up to `wanted` fresh positions, leaving enough for the other `takers`. Empty when all are gone."""
@@ -77,7 +77,7 @@ def _origin(space: Space) -> int:
 
 
 class Cursor:
-    """A worker's way through the spans that it was given."""
+    """A worker's position in the spans that it was given."""
 
     def __init__(self, space: Space) -> None:
         self.space = space
@@ -89,7 +89,7 @@ class Cursor:
             self._spans.append(span)
             self.left += span.count
 
-    def take(self, wanted: int) -> Stretch:
+    def take(self, wanted: int) -> NonceRange:
         """At most `wanted` nonces, and fewer at the end of a span or a header. Something must be `left`."""
         span, space = self._spans.popleft(), self.space
         header, offset = divmod(span.start, space.nonces)
@@ -98,4 +98,4 @@ class Cursor:
             self._spans.appendleft(Span(span.start + count, span.count - count))
         self.left -= count
         block, roll = divmod(header, space.rolls)
-        return Stretch(roll, block * VERSION_BLOCK, space.first_nonce + offset, count)
+        return NonceRange(roll, block * VERSION_BLOCK, space.first_nonce + offset, count)

@@ -3,10 +3,11 @@
 The parts that open sockets are `hashrig.pools.client.PoolClient` and `hashrig.pools.failover.Failover`.
 """
 
-from hashrig.pools.context import Context
-from hashrig.pools.conversation import JsonConversation
-from hashrig.pools.dialect import Conversation, Dialect, Source
-from hashrig.pools.events import (
+from hashrig.pools.protocol import fields
+from hashrig.pools.protocol.context import Context
+from hashrig.pools.protocol.conversation import JsonConversation
+from hashrig.pools.protocol.dialect import Conversation, Dialect, Source
+from hashrig.pools.protocol.events import (
     Alive,
     Emit,
     Event,
@@ -20,11 +21,15 @@ from hashrig.pools.events import (
     Stage,
     Verdict,
 )
-from hashrig.pools.job import FixedHeader, Job, Nonces, Outcome, Share, Template
-from hashrig.pools.reply import Reply
+from hashrig.pools.protocol.job import Cause, FixedHeader, Job, Nonces, Outcome, Share, Template
+from hashrig.pools.protocol.login import LoginConversation
+from hashrig.pools.protocol.nonce_prefix import NoncePrefixStratum
+from hashrig.pools.protocol.reply import Reply
+from hashrig.pools.protocol.stratum import StratumConversation
 
 __all__ = [
     "Alive",
+    "Cause",
     "Context",
     "Conversation",
     "Dialect",
@@ -36,7 +41,9 @@ __all__ = [
     "Job",
     "JsonConversation",
     "LoggedIn",
+    "LoginConversation",
     "NewJob",
+    "NoncePrefixStratum",
     "Nonces",
     "Notice",
     "Outcome",
@@ -46,6 +53,8 @@ __all__ = [
     "Share",
     "Source",
     "Stage",
+    "StratumConversation",
     "Template",
     "Verdict",
+    "fields",
 ]

@@ -10,22 +10,21 @@ import structlog
 from hashrig.algorithm.record import Algorithm
 from hashrig.algorithm.registry import Registry
 from hashrig.config import PoolConfig
+from hashrig.pools import Dialect, Job, Outcome, Share
 from hashrig.pools.client import PoolClient
-from hashrig.pools.dialect import Dialect
-from hashrig.pools.job import Job, Outcome, Share
-from hashrig.pools.tasks import cancel
+from hashrig.tasks import cancel
 
 HEAD_START_SECONDS = 3.0
 """How long a pool may take to connect before the next one is tried as well."""
 LINGER_SECONDS = 10.0
 """How long a pool that is no longer needed stays connected, for shares that are still being checked."""
-_REVIEW_SECONDS = 0.2
+_TICK_SECONDS = 0.2
 
 _Order = tuple[int, ...]
 
 
 class Failover:
-    """An async context manager. `on_change` is called soon after any new job, state or choice.
+    """Use it as an async context manager. `on_change` is called soon after any new job, state or choice.
 
     Raises HashrigError if a pool's dialect cannot carry its algorithm.
     """
@@ -38,7 +37,7 @@ class Failover:
     ) -> None:
         self.clients: tuple[PoolClient, ...] = ()
         self.kept: set[int] = set()
-        """Pools to keep connected, or keep trying, though no key needs them."""
+        """The indexes of pools to keep connected, or keep trying, though no key needs them."""
         self._dialects = registry.collect("hashrig_dialects", Dialect)
         self._by_origin: dict[int, PoolClient] = {}
         """The clients, and those that have left the list but may still get shares."""
@@ -46,10 +45,10 @@ class Failover:
         self._log = structlog.get_logger()
         self._orders: dict[Hashable, _Order] = {}
         self._chosen: dict[Hashable, int | None] = {}
-        self._announced: dict[_Order, int | None] = {}
+        self._logged: dict[_Order, int | None] = {}
         self._needed_at: dict[int, float] = {}
         self._ticker: asyncio.Task[None] | None = None
-        self._news = False
+        self._change_is_queued = False
         self.update(pools)
 
     async def __aenter__(self) -> Self:
@@ -67,17 +66,17 @@ class Failover:
         A pool with an equal config and the same algorithm object keeps its connection. One that has
         left still takes the shares that are on their way. After a HashrigError, nothing has changed.
         """
-        spare, clients = list(self.clients), []
+        unused, clients = list(self.clients), []
         for pool, algorithm in pools:
-            kept = next((old for old in spare if old.pool == pool and old.algorithm is algorithm), None)
+            kept = next((old for old in unused if old.pool == pool and old.algorithm is algorithm), None)
             if kept:
-                spare.remove(kept)
+                unused.remove(kept)
             clients.append(kept or PoolClient(pool, algorithm, self._dialects, self._changed))
         self.clients = tuple(clients)
         for index, client in enumerate(clients):
             client.move_to(index)
             self._by_origin[client.origin] = client
-        self._orders, self._chosen, self._announced, self.kept = {}, {}, {}, set()
+        self._orders, self._chosen, self._logged, self.kept = {}, {}, {}, set()
         self._changed()
 
     def want(self, key: Hashable, pools: Sequence[int]) -> None:
@@ -107,41 +106,46 @@ class Failover:
         index = self.current(key)
         return None if index is None else self.clients[index].job
 
+    def report_rates(self, rates: Sequence[float]) -> None:
+        """Give each pool's current hash rate, in the order of the pools."""
+        for client, rate in zip(self.clients, rates, strict=True):
+            client.report_rate(rate)
+
     async def submit(self, share: Share) -> Outcome:
         """Send a share to the pool that its job came from, whichever is current. Never raises."""
         client = self._by_origin.get(share.job.origin)
-        return (
-            await client.submit(share) if client else Outcome("dropped", "its pool is no longer configured")
-        )
+        if client is None:
+            return Outcome("dropped", "its pool is no longer configured")
+        return await client.submit(share)
 
     def _changed(self) -> None:
-        if self._ticker and not self._news:
-            self._news = True
-            asyncio.get_running_loop().call_soon(self._review)
+        if self._ticker and not self._change_is_queued:
+            self._change_is_queued = True
+            asyncio.get_running_loop().call_soon(self._choose)
 
     async def _tick(self) -> None:
         while True:
-            self._review()
-            await self._close_departed()
-            await asyncio.sleep(_REVIEW_SECONDS)
+            self._choose()
+            await self._close_removed()
+            await asyncio.sleep(_TICK_SECONDS)
 
-    async def _close_departed(self) -> None:
+    async def _close_removed(self) -> None:
         for client in list(self._by_origin.values()):
             if client not in self.clients and client.state == "idle" and not client.pending:
                 del self._by_origin[client.origin]
                 self._needed_at.pop(client.origin, None)
                 await client.close()
 
-    def _review(self) -> None:
+    def _choose(self) -> None:
         if self._ticker is None:
             return
         self._connect_as_needed()
         chosen = {key: self.current(key) for key in self._orders}
-        news, self._news = self._news or chosen != self._chosen, False
+        changed, self._change_is_queued = self._change_is_queued or chosen != self._chosen, False
         self._chosen = chosen
-        if news:
-            self._announce()
-            # On its own, so that a fault in the callback cannot stop the reviews.
+        if changed:
+            self._log_choices()
+            # The callback runs apart, so that an exception in it cannot stop the ticks.
             asyncio.get_running_loop().call_soon(self._on_change)
 
     def _connect_as_needed(self) -> None:
@@ -165,22 +169,22 @@ class Failover:
             if client.trusted or starting or client.state == "idle":
                 return
 
-    def _announce(self) -> None:
+    def _log_choices(self) -> None:
         """Log each change once for all the devices that have the same pools."""
-        announced: dict[_Order, int | None] = {}
+        logged: dict[_Order, int | None] = {}
         for key, order in self._orders.items():
             index, clients = self._chosen[key], [self.clients[i] for i in order]
-            if order in announced:
+            if order in logged:
                 continue
             if index is None and not (clients and all(client.state == "down" for client in clients)):
-                if order in self._announced:
-                    announced[order] = self._announced[order]
+                if order in self._logged:
+                    logged[order] = self._logged[order]
                 continue
-            announced[order] = index
-            if order in self._announced and self._announced[order] == index:
+            logged[order] = index
+            if order in self._logged and self._logged[order] == index:
                 continue
             if index is None:
                 self._log.warning("every pool is down; retrying", pools=[client.name for client in clients])
             elif len(order) > 1:
                 self._log.info("using pool", pool=self.clients[index].name, priority=order.index(index) + 1)
-        self._announced = announced
+        self._logged = logged

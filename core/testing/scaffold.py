@@ -9,7 +9,7 @@ from string import Template
 
 import yaml
 
-from hashrig.algorithm.registry import Registry, UnknownAlgorithm
+from hashrig.algorithm.registry import UnknownAlgorithm, installed_plugins
 from hashrig.errors import HashrigError
 from hashrig.text import printable
 
@@ -48,7 +48,7 @@ def write_plugin(name: str, folder: Path) -> str:
 
 def _taken(name: str, package: str) -> bool:
     try:
-        Registry().algorithm(name)
+        installed_plugins().algorithm(name)
     except UnknownAlgorithm:
         return any(name == p.name or package == p.module.split(".")[0] for p in entry_points(group="hashrig"))
     return True

@@ -48,7 +48,9 @@ class DagLayout:
     def job(self, headers: Sequence[bytes]) -> bytes:
         items, pages = self.epoch.cache_bytes // ITEM_BYTES, self.epoch.dataset_bytes // self.page_bytes
         part_pages = self.parts[0].size // self.page_bytes
-        return struct.pack("<32s6I", headers[0], items, 2**32 // items, pages, 2**32 // pages, part_pages, 0)
+        return struct.pack(
+            "<32s6I", headers[0], items, items and 2**32 // items, pages, 2**32 // pages, part_pages, 0
+        )
 
     def setup(self, limits: Limits, parents: int) -> Setup:
         program = Program(kernel_source(__package__, "dag.cl"), {**self.defines, "DAG_PARENTS": parents})
@@ -71,9 +73,9 @@ def lay_out(request: PlanRequest, page_bytes: int) -> DagLayout:
     limits, epoch = request.limits, request.epoch
     if epoch is None:
         raise PlanError("a dataset needs an epoch")
-    what = f"the DAG of epoch {epoch.number}"
-    if epoch.dataset_bytes + epoch.cache_bytes > limits.memory:
-        raise DoesNotFit(f"{what}, with its cache,", epoch.dataset_bytes + epoch.cache_bytes, limits.memory)
+    what = f"the {'DAG' if epoch.cache_bytes else 'dataset'} of epoch {epoch.number}"
+    if (needs := epoch.dataset_bytes + epoch.cache_bytes) > limits.memory:
+        raise DoesNotFit(f"{what}, with its cache," if epoch.cache_bytes else what, needs, limits.memory)
     pages = -(-epoch.dataset_bytes // page_bytes)
     smallest = max(epoch.cache_bytes, -(-pages // MAX_PARTS) * page_bytes)
     if smallest > limits.max_buffer:

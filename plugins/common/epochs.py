@@ -16,7 +16,8 @@ MAX_SEED_INDEX = 4096
 
 class DatasetSettings(BaseModel, frozen=True, extra="forbid"):
     dataset: Literal["full", "small"] = Field(
-        "full", description="'small' is about 1 MiB, for trials on a CPU. No real pool accepts its shares."
+        "full",
+        description="'small' is a few MiB at most, for trials on a CPU. No real pool accepts its shares.",
     )
 
 
@@ -33,23 +34,40 @@ def _seeds() -> list[bytes]:
 @cache
 def _prime_units(limit: int, unit: int) -> int:
     """The largest size below `limit` that is a prime number of units."""
-    count = limit // unit - 1
+    count = limit // unit - 2 | 1
     while any(count % divisor == 0 for divisor in range(3, isqrt(count) + 1, 2)):
         count -= 2
     return count * unit
 
 
 @dataclass(frozen=True)
+class Sizes:
+    """The bounds of an epoch's sizes, in bytes. The defaults are Ethash's."""
+
+    first_dataset: int = 2**30
+    dataset_growth: int = 2**23
+    cache_growth: int = 2**17
+    page: int = 128
+    """A dataset is a prime number of these."""
+    steps: Callable[[int], int] = int
+    """How many times the sizes have grown by an epoch."""
+
+
+@dataclass(frozen=True)
 class _Epochs:
     seeds_per_epoch: int
     shrink: int
+    sizes: Sizes
 
     def epoch(self, number: int) -> Epoch:
         last = MAX_SEED_INDEX // self.seeds_per_epoch
         if not 0 <= number <= last:
             raise ValueError(f"epoch {number} is outside 0 to {last}")
-        cache_bytes = _prime_units((2**24 + 2**17 * number) // self.shrink, 64)
-        dataset_bytes = _prime_units((2**30 + 2**23 * number) // self.shrink, 128)
+        sizes, steps = self.sizes, self.sizes.steps(number)
+        cache_bytes = _prime_units((2**24 + sizes.cache_growth * steps) // self.shrink, 64)
+        dataset_bytes = _prime_units(
+            (sizes.first_dataset + sizes.dataset_growth * steps) // self.shrink, sizes.page
+        )
         return Epoch(number, _seeds()[number * self.seeds_per_epoch], cache_bytes, dataset_bytes)
 
     def epoch_of_seed(self, seed: bytes) -> int:
@@ -59,9 +77,13 @@ class _Epochs:
 
 
 def ethash_dataset(
-    epoch_blocks: int, seeds_per_epoch: int = 1, parents: int = 256, small: bool = False
+    epoch_blocks: int,
+    seeds_per_epoch: int = 1,
+    parents: int = 256,
+    small: bool = False,
+    sizes: Sizes | None = None,
 ) -> Dataset:
-    epochs = _Epochs(seeds_per_epoch, 1024 if small else 1)
+    epochs = _Epochs(seeds_per_epoch, 1024 if small else 1, sizes or Sizes())
     item: Callable[..., bytes] = lazy(f"{__package__}.light:dataset_item")
     return Dataset(
         name="ethash",

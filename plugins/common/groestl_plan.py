@@ -16,10 +16,9 @@ def plan_groestl(request: PlanRequest, source: str, gpu_group: int = 512) -> Pla
     fitting = [n for n in (32, 16, 8, 4) if n <= room and limits.gpu] + [1]
     copies = request.option(COPIES, fitting[0])
     if copies > room:
-        advice = f"the largest table_copies that works is {fitting[0]}" if room else ""
         raise DoesNotFit(
-            "the Groestl table in local memory", copies * _TABLE_BYTES, limits.local_memory, advice
-        )
+            "the Groestl table in local memory", copies * _TABLE_BYTES, limits.local_memory
+        ).with_largest("table_copies", fitting[0] if room else 0)
     group = request.work_group(gpu_group if limits.gpu else 32)
     # Each group fills its own table, which a small one has to spread over more nonces.
     per_item = request.option(PER_ITEM, 8 if limits.gpu and group <= 64 else 1)

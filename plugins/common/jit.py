@@ -1,4 +1,7 @@
-"""Compiles host hash code with numba. Import this only from modules that are loaded lazily."""
+"""Compiles host hash code with numba. Import this only from modules that are loaded lazily.
+
+numba has no public way to check its cache files, so this uses private names, and its version is bounded.
+"""
 
 import os
 import pickle

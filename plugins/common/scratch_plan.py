@@ -5,13 +5,13 @@ from hashrig.algorithm import DoesNotFit, Option, PlanRequest
 CONCURRENCY = Option("concurrency", "hashes in flight, each with its own scratchpad", (), between=(1, 2**31))
 ACCESS = Option("access", "reach the scratchpad through local memory, or directly", ("staged", "direct"))
 
-_NVIDIA_LOCAL_KIB = {(7, 0): 96, (7, 5): 64, (8, 0): 163, (8, 6): 99, (8, 9): 99, (9, 0): 227}
+_HOPPER_LOCAL_BYTES = 227 << 10
 
 
 def usable_local_memory(request: PlanRequest) -> int:
-    """NVIDIA reports 48 KiB, yet gives a work-group all that its architecture allows."""
-    known = _NVIDIA_LOCAL_KIB.get(request.limits.compute_capability, 0) if request.nvidia else 0
-    return max(request.limits.local_memory, known * 1024)
+    """Hopper reports 48 KiB, yet gives a work-group all that it has. Other cards may refuse more."""
+    hopper = request.nvidia and request.limits.compute_capability == (9, 0)
+    return max(request.limits.local_memory, _HOPPER_LOCAL_BYTES if hopper else 0)
 
 
 def concurrency(
@@ -26,9 +26,10 @@ def concurrency(
     chosen = max(group, asked // group * group)
     if chosen <= most:
         return chosen
-    advice = f"the largest concurrency that works is {most}" if most else ""
     if chosen * each > limits.memory:
-        raise DoesNotFit(f"a concurrency of {chosen}", chosen * each, limits.memory, advice)
+        raise DoesNotFit(f"a concurrency of {chosen}", chosen * each, limits.memory).with_largest(
+            "concurrency", most
+        )
     raise DoesNotFit(
-        f"one buffer for a concurrency of {chosen}", chosen * scratch_bytes, limits.max_buffer, advice
-    )
+        f"one buffer for a concurrency of {chosen}", chosen * scratch_bytes, limits.max_buffer
+    ).with_largest("concurrency", most)

@@ -5,6 +5,7 @@ from functools import cache
 from importlib.resources import files
 
 from hashrig.algorithm import KnownAnswer, read_vectors
+from hashrig.algorithm.vectors import VectorParser
 
 _INCLUDE = re.compile(r'^#include "([\w.-]+)"[ \t]*$', re.MULTILINE)
 
@@ -30,5 +31,7 @@ def kernel_source(package: str, name: str = "kernel.cl") -> str:
     return read(name)
 
 
-def known_answers(package: str, name: str = "vectors.json") -> tuple[KnownAnswer, ...]:
-    return read_vectors(files(package) / name)[1]
+def known_answers(
+    package: str, name: str = "vectors.json", parse: VectorParser | None = None
+) -> tuple[KnownAnswer, ...]:
+    return read_vectors(files(package) / name, parse)[1]

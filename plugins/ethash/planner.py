@@ -14,10 +14,9 @@ def plan(request: PlanRequest) -> Plan:
     dag = lay_out(request, PAGE_BYTES)
     group = request.work_group(team_group(limits, 128 if request.nvidia else 64))
     if group * TEAM_BYTES_PER_ITEM > limits.local_memory:
-        advice = f"the largest work_group that works is {team_group(limits, group)}"
         raise DoesNotFit(
-            f"work_group {group}'s local memory", group * TEAM_BYTES_PER_ITEM, limits.local_memory, advice
-        )
+            f"work_group {group}'s local memory", group * TEAM_BYTES_PER_ITEM, limits.local_memory
+        ).with_largest("work_group", team_group(limits, group))
     return Plan(
         search=(Launch(Program(kernel_source(__package__), dag.defines), "search", group, dag.names),),
         buffers=dag.buffers,

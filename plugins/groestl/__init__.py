@@ -18,9 +18,9 @@ def hashrig_algorithms() -> list[Algorithm]:
         planner=planner.plan,
         checker=lazy(f"{__name__}.checker:check"),
         known_answers=known_answers(__name__),
-        format=WorkFormat(multiplier=256, coinbase_hash="sha256"),
+        format=WorkFormat(multiplier=256, coinbase_hash="sha256", pool_multipliers=(("miningcore", 4096),)),
         options=OPTIONS,
-        cost=Cost(logic_ops=26_900),
+        cost=Cost(logic_ops=26_900, attainable=True),
         aliases=("groestlcoin", "grs"),
         confused_with=("myr-groestl", "diamond"),
     )
@@ -29,7 +29,8 @@ def hashrig_algorithms() -> list[Algorithm]:
         name="diamond",
         summary="Groestl-512 twice, with a double-SHA-256 coinbase (Diamond)",
         format=WorkFormat(multiplier=256),
-        aliases=("dmd-gr", "diamondcoin"),
+        aliases=("dmd-gr", "diamondcoin", "diamond-groestl"),
+        tickers=("DMD",),
         confused_with=("groestl", "myr-groestl"),
     )
     return [groestl, diamond]

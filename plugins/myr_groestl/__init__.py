@@ -1,6 +1,6 @@
 """Myriad-Groestl, one of the proofs of work of Myriad and Verge."""
 
-from hashrig.algorithm import Algorithm, Cost, hookimpl, lazy
+from hashrig.algorithm import Algorithm, Cost, WorkFormat, hookimpl, lazy
 from hashrig_plugins.common import known_answers
 from hashrig_plugins.common.groestl_plan import OPTIONS
 from hashrig_plugins.myr_groestl import planner
@@ -17,10 +17,12 @@ def hashrig_algorithms() -> list[Algorithm]:
             planner=planner.plan,
             checker=lazy(f"{__name__}.checker:check"),
             known_answers=known_answers(__name__),
+            # These are for Verge, for DigiByte, and for Auroracoin and Smileycoin.
+            format=WorkFormat(pool_multipliers=tuple(("miningcore", value) for value in (1, 256, 4096))),
             options=OPTIONS,
             # Half of groestl's, one SHA-256 block, and one more whose schedule is constant.
-            cost=Cost(logic_ops=13_600),
-            aliases=("myr-gr", "myriadcoin-groestl", "myriad-groestl"),
+            cost=Cost(logic_ops=13_600, attainable=True),
+            aliases=("myr-gr", "myriadcoin-groestl", "myriad-groestl", "myr-gro", "mgroestl"),
             confused_with=("groestl", "diamond"),
         )
     ]

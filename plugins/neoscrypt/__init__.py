@@ -19,7 +19,9 @@ def hashrig_algorithms() -> list[Algorithm]:
             format=WorkFormat(multiplier=65536, getwork_swapped=False),
             shortened=("#define ROWS 128", "#define ROWS 2"),
             options=planner.OPTIONS,
-            cost=Cost(logic_ops=1_425_000, random_read_bytes=65_536),
+            cost=Cost(logic_ops=1_425_000, random_read_bytes=65_536, attainable=True),
+            aliases=("feathercoin", "phoenixcoin", "trezarcoin"),
+            tickers=("FTC", "PXC"),
             confused_with=("scrypt",),
         )
     ]

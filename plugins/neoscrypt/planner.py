@@ -27,8 +27,9 @@ def plan(request: PlanRequest) -> Plan:
     wanted = 512 if largest >= 512 and request.nvidia else 64 if limits.gpu else 32
     group = request.work_group(min(largest, wanted))
     if (local := group * _LOCAL_PER_ITEM + _LOCAL_PER_GROUP) > local_memory:
-        advice = f"the largest work_group that works is {largest}"
-        raise DoesNotFit(f"work_group {group}'s local memory", local, local_memory, advice)
+        raise DoesNotFit(f"work_group {group}'s local memory", local, local_memory).with_largest(
+            "work_group", largest
+        )
     wave = max(group, 512 if limits.gpu else 0) * limits.compute_units
     hashes = concurrency(request, SCRATCH_BYTES, BLOCK_BYTES, group, wave, 4 if limits.gpu else 8)
     access = request.option(ACCESS, "staged" if limits.gpu else "direct") if group >= 16 else "direct"

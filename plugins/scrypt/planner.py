@@ -42,8 +42,9 @@ def _work_group(request: PlanRequest, wanted: int, needs: Sequence[tuple[str, in
     largest = 1 << (there // each).bit_length() >> 1
     group = request.work_group(max(1, min(wanted, largest)))
     if group > largest:
-        advice = f"the largest work_group that works is {largest}" if largest else ""
-        raise DoesNotFit(f"work_group {group}'s {what}", group * each, there, advice)
+        raise DoesNotFit(f"work_group {group}'s {what}", group * each, there).with_largest(
+            "work_group", largest
+        )
     return group
 
 

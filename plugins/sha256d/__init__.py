@@ -17,8 +17,10 @@ def hashrig_algorithms() -> list[Algorithm]:
             checker=checker.check,
             known_answers=known_answers(__name__),
             format=WorkFormat(version_rolling=True),
+            earlier_sources=("a109edff6749a806bd9ae93c534d0efc6d72c506f7d2433e7c898dafd56211fc",),
             options=planner.OPTIONS,
-            cost=Cost(logic_ops=1850, logic_ops_rolling=1600),
-            aliases=("sha256", "sha-256", "sha256asicboost"),
+            cost=Cost(logic_ops=1850, logic_ops_rolling=1600, attainable=True),
+            aliases=("sha256", "sha-256", "sha256asicboost", "sha256ab", "bitcoin"),
+            tickers=("BTC", "BCH", "DGB"),
         )
     ]

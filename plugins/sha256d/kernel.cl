@@ -16,6 +16,14 @@ typedef struct {
     Version versions[HEADERS];
 } Job;
 
+#ifdef JOB_MEMORY
+typedef JOB_MEMORY const Job *JobPointer;
+#define JOB job
+#else
+typedef const Job *JobPointer;
+#define JOB (&job)
+#endif
+
 /* Bit i is set where word i of a message schedule depends on the nonce. */
 #define FIRST_VARYING 0xfffffffffffc0008UL
 #define SECOND_VARYING 0xffffffffffff00ffUL
@@ -27,7 +35,7 @@ INLINE uint add(uint a, uint b, bool by_multiplier, uint one)
 }
 
 /* Terms that are the same for every nonce are summed first, so that they leave the nonce loop. */
-INLINE void expand(uint w[64], const ulong varying, const Job *job)
+INLINE void expand(uint w[64], const ulong varying, JobPointer job)
 {
     UNROLL for (int i = 16; i < 64; i++) {
         const int from[4] = {i - 16, i - 7, i - 15, i - 2};
@@ -69,7 +77,7 @@ INLINE void rounds(uint s[8], const uint kw[64], const int from, const int to, c
 }
 
 /* The digest's last word, which is the top of the hash. It is known after 61 rounds. */
-INLINE uint last_word(const Version version, const uint first_kw[64], uint nonce_word, const Job *job)
+INLINE uint last_word(const Version version, const uint first_kw[64], uint nonce_word, JobPointer job)
 {
     uint s[8], w[64] = {0}, second[8] = SHA256_IV;
     const uint iv7 = second[7];
@@ -92,12 +100,12 @@ KERNEL search(SEARCH_ARGS)
         const uint offset = start + n * WORK_GROUP;
         if (offset >= count) break;
         const uint nonce_word = swap_bytes((uint)first + offset);
-        uint kw[64] = {job.tail[0], job.tail[1], job.tail[2], nonce_word, 0x80000000};
+        uint kw[64] = {JOB->tail[0], JOB->tail[1], JOB->tail[2], nonce_word, 0x80000000};
         kw[15] = 640;
-        expand(kw, FIRST_VARYING, &job);
+        expand(kw, FIRST_VARYING, JOB);
         add_constants(kw);
         UNROLL_BY(1) for (int header = 0; header < HEADERS; header++) {
-            const uint top = swap_bytes(last_word(job.versions[header], kw, nonce_word, &job));
+            const uint top = swap_bytes(last_word(JOB->versions[header], kw, nonce_word, JOB));
             if (top <= bound) report(results, offset, header, (ulong)top << 32);
         }
     }

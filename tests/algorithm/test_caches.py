@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 
+from hashrig.algorithm import host
 from hashrig.algorithm.host import CACHES_ON_DISK, load_cache, stored_cache
 from hashrig.algorithm.registry import Registry
 
@@ -45,6 +46,13 @@ def test_old_light_caches_are_removed(dataset, cache_folder):
     assert len(list(cache_folder.glob("datasets/*"))) == CACHES_ON_DISK
 
 
+def test_large_light_caches_are_removed_sooner(dataset, cache_folder, monkeypatch):
+    monkeypatch.setattr(host, "CACHE_BYTES_ON_DISK", 40_000)
+    for epoch in range(6):
+        load_cache(dataset, epoch)
+    assert len(list(cache_folder.glob("datasets/*"))) == 3
+
+
 @pytest.fixture
 def compile_and_run(cache_folder):
     """Runs a compiled function in a new process, and says whether its code came from the disk."""
@@ -62,6 +70,18 @@ def compile_and_run(cache_folder):
         return bool(int(hits))
 
     return run
+
+
+def test_numba_has_the_private_names_that_jit_uses():
+    """Raise numba's upper bound in pyproject.toml only to a version on which this and the next test pass."""
+    import numba
+
+    compiled = numba.njit(lambda x: x)
+    compiled.enable_caching()
+    for name in ("load_overload", "save_overload", "flush"):
+        assert callable(getattr(compiled._cache, name))
+    for name in ("_load_data", "_save_data", "_data_path", "_dump"):
+        assert callable(getattr(compiled._cache._cache_file, name))
 
 
 def test_damaged_compiled_checkers_are_compiled_again(compile_and_run, cache_folder):

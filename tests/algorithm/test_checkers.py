@@ -1,6 +1,7 @@
 """The host checkers against real blocks and the published epoch tables."""
 
 import hashlib
+from dataclasses import replace
 
 import pytest
 
@@ -21,7 +22,9 @@ def by_epoch(names, table):
     for name in names:
         present = (ROOT.parent / "shared" / f"vectors/{name}.json").exists()
         rows = shared_json(f"vectors/{name}.json").get(table, []) if present else [{}]
-        for epoch in sorted({row.get("epoch", 0) for row in rows}):
+        dataset = REGISTRY.algorithm(name).dataset
+        key = "height" if dataset and dataset.for_each_block else "epoch"
+        for epoch in sorted({row.get(key, 0) for row in rows}):
             quick = name not in WITH_DATASET or (name, epoch) in QUICK
             yield pytest.param(name, epoch, marks=() if quick else pytest.mark.full)
 
@@ -29,7 +32,11 @@ def by_epoch(names, table):
 def assert_reproduced(name, answers):
     host = HostHasher(REGISTRY.algorithm(name))
     assert answers
-    assert [host.hash(answer.work, answer.nonce) for answer in answers] == [a.digest for a in answers]
+    for answer in answers:
+        digest = host.hash(answer.work, answer.nonce)
+        # A solver's answer may leave out its proof, which the plugin's own tests then cover.
+        unstated = answer.work.solution and not answer.digest.extra
+        assert (replace(digest, extra=b"") if unstated else digest) == answer.digest
 
 
 @pytest.mark.parametrize("name", REGISTRY.algorithms)
@@ -40,7 +47,7 @@ def test_the_plugins_own_answers(name):
 
 @pytest.mark.parametrize(("name", "epoch"), list(by_epoch(NAMES, "vectors")))
 def test_real_blocks(name, epoch):
-    named, answers = read_vectors(shared_file(f"vectors/{name}.json"))
+    named, answers = read_vectors(shared_file(f"vectors/{name}.json"), REGISTRY.algorithm(name).parse_vectors)
     assert named == name
     assert_reproduced(name, [answer for answer in answers if answer.work.epoch == epoch])
 

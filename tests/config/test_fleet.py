@@ -5,7 +5,9 @@ import pytest
 
 from hashrig.config import ConfigError
 from hashrig.config.checking import check
-from hashrig.config.fleet import read_rigs, rig_files
+from hashrig.config.fleet import classify_files, read_rigs
+from hashrig.config.layers import Layers
+from hashrig.config.references import RIG
 from tests.config.conftest import POOL, REGISTRY
 from tests.support import ROOT, hashrig
 
@@ -28,6 +30,10 @@ def rig(name, base="../base.yaml"):
 def problems(**options):
     report = check(Path(), REGISTRY, **options)
     return {str(fault): [file.stem for file in rigs] for fault, rigs in report.faults.items()}
+
+
+def rig_files(folder):
+    return classify_files(folder, Layers(only=[RIG])).rigs
 
 
 def test_a_mistyped_layer_is_told_at_the_line_that_names_it(files):

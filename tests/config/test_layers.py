@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from hashrig.config import load_config
 from hashrig.config.document import Blank, Node
-from hashrig.config.explaining import explained
 from hashrig.config.flattening import flatten
 from hashrig.config.layers import MAX_FILES, MAX_LEVELS
 from hashrig.config.merging import merge
+from hashrig.config.provenance import value_origins
 from hashrig.config.writing import to_yaml
 from tests.config.conftest import POOL, REGISTRY, refused
 
@@ -75,7 +75,7 @@ profit:
 
 def test_settings_for_a_picked_device_leave_it_picked(files):
     files({"a.yaml": POOL + "devices: [0]", "b.yaml": "extends: a.yaml\ndevices+: {select: 0, intensity: 9}"})
-    assert [entry.bare for entry in load_config("b.yaml", REGISTRY).devices] == [True, False]
+    assert [entry.only_selects for entry in load_config("b.yaml", REGISTRY).devices] == [True, False]
 
 
 def test_a_shared_base_undoes_nothing_and_a_second_load_reads_every_layer(files):
@@ -175,7 +175,7 @@ def test_explain_follows_short_forms_to_their_lines(over_base):
         "pools+:\n  - url: bob:pw@new.invalid:3\n    algorithm: groestl\n"
         "algorithms:\n  ETHASH:\n    dataset: small\nmining:\n  batch_time:\nprofit: {interval: 2m}\n"
     )
-    origins = {line.path: str(line.origin) for line in explained(config, REGISTRY)}
+    origins = {line.path: str(line.origin) for line in value_origins(config, REGISTRY)}
     expected = {
         ("pools", 0, "timeout"): "base.yaml:2",
         ("pools", 1, "timeout"): "None",

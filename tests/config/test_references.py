@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from hashrig.config import ConfigError, load_config
 from hashrig.config.document import Node
-from hashrig.config.explaining import explained, shown_values
 from hashrig.config.loading import validate
+from hashrig.config.provenance import shown_values, value_origins
 from hashrig.config.references import Filler
 from tests.config.conftest import POOL, REGISTRY, refused
 
@@ -123,7 +123,7 @@ def test_nothing_shown_holds_a_secret(files, monkeypatch):
     config = load_config("rig.yaml", REGISTRY)
     assert config.pools[0].user == "hunter2"
     assert "hunter2" not in repr(
-        [config, config.source, shown_values(config, REGISTRY), explained(config, REGISTRY)]
+        [config, config.source, shown_values(config, REGISTRY), value_origins(config, REGISTRY)]
     )
 
 

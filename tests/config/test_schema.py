@@ -12,8 +12,8 @@ from hashrig.algorithm.registry import Registry
 from hashrig.config.model import Config
 from hashrig.config.schema import json_schema
 from hashrig.config.values import FILE_PLACES, SECRET_PLACES
+from tests.cli.test_config import WHOLE_EXAMPLE
 from tests.config.conftest import POOL
-from tests.config.test_command import WHOLE_EXAMPLE
 from tests.support import ROOT
 
 SHIPPED = json.loads((ROOT / "config.schema.json").read_text(encoding="utf-8"))
@@ -79,4 +79,5 @@ def places_of(kind, annotation=Config, place=()):
 
 
 def test_every_secret_and_file_key_is_known_to_flatten():
-    assert (set(places_of(SecretStr)), set(places_of(Path))) == (SECRET_PLACES, FILE_PLACES)
+    short_forms = {("log",)}
+    assert (set(places_of(SecretStr)), set(places_of(Path))) == (SECRET_PLACES, FILE_PLACES - short_forms)

@@ -8,14 +8,16 @@ import pytest
 from hashrig.algorithm import DoesNotFit, Plan, Program
 from hashrig.algorithm.choices import Choices
 from hashrig.algorithm.host import HostHasher
-from hashrig.devices import compiler, runtime
-from hashrig.devices.discovery import discover
+from hashrig.devices.discovery.platforms import discover
 from hashrig.devices.info import BuildError
-from hashrig.devices.runtime import Device
-from hashrig.mining.messages import AlgorithmSpec, Answer, Judge, Loadout, Prepare, Prepared
-from hashrig.mining.processes.loader import Loader
+from hashrig.devices.runtime import compiler
+from hashrig.devices.runtime import device as runtime
+from hashrig.devices.runtime.device import Device
+from hashrig.mining.messages import AlgorithmSpec, BeginLoad, CheckEvidence, KernelSpec, Prepare, Prepared
+from hashrig.mining.worker.loader import Loader
+from hashrig.process.channel import Answer
 from tests.devices.toy import Card
-from tests.kernels.trial import small, some_work
+from tests.plugins.kernels.trial import small, some_work
 
 ONE = Program("__kernel void one(__global int *x) { *x = 1; }")
 
@@ -48,13 +50,13 @@ def test_a_failure_there_is_reported_by_the_build_here(card):
 
 def test_a_switch_compiles_apart_and_the_first_load_does_not(card, monkeypatch):
     def send(message):
-        if isinstance(message, Judge):
+        if isinstance(message, BeginLoad | CheckEvidence):
             loader.answers.put(Answer([]))
         elif isinstance(message, Prepared):
             prepared.put(message)
 
     def wanted(name):
-        return Loadout(AlgorithmSpec.of(name, None), Choices(), False, 0.0), some_work(small(name))
+        return KernelSpec(AlgorithmSpec.of(name, None), Choices(), False, 0.0), some_work(small(name))
 
     children, prepared = [], queue.SimpleQueue()
     monkeypatch.setattr(Device, "open", lambda _: card)

@@ -1,15 +1,19 @@
 """Compilers that refuse a kernel or get it wrong."""
 
 import re
+import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from hashrig.algorithm import PlanError
+from hashrig.algorithm import PlanError, Program
 from hashrig.algorithm.choices import Choices
 from hashrig.devices.info import BuildError, DeviceError, SelfTestError
-from hashrig.devices.loading import load
+from hashrig.devices.runtime.loading import load
+from hashrig.devices.runtime.planning import full_source
 from tests.devices.toy import SOURCE, WORK, Card, toy
+from tests.support import program
 
 NVIDIA = {"gpu": True, "vendor": "nvidia", "compute_capability": (9, 0)}
 
@@ -24,6 +28,25 @@ def test_other_build_options_are_tried():
     [notice] = card.notices
     assert re.match(r"built with options .*not this standard", notice)
     assert "-cl-std=CL1.2" in whole_log(notice)
+
+
+def test_a_card_whose_shuffles_need_opencl_c_3_gets_it_on_the_fast_path_only():
+    card = Card(gpu=True)
+    card.info = replace(card.info, shuffles_need_c3=True)
+    algorithm = toy("#if __OPENCL_C_VERSION__ != (ON_GPU ? 300 : 120)\n#error another standard\n#endif")
+    for path in ("fast", "portable"):
+        card.load(algorithm, tuning={"path": path}).close()
+    assert card.notices == []
+
+
+@pytest.mark.parametrize(("standard", "shuffles"), [("CL1.2", 0), ("CL3.0", 1)])
+def test_the_prelude_shuffles_only_where_the_language_has_the_functions(standard, shuffles):
+    """With the macros of Mesa 25, which names the extension under every standard."""
+    defines = {"ON_GPU": 1, "FAST_NVIDIA": 0, "WORK_GROUP": 64}
+    source = full_source(Program(f"#if HAVE_READ_LANE != {shuffles}\n#error\n#endif", defines))
+    flags = f"-x cl -cl-std={standard} -target spir64 -fsyntax-only -Dcl_khr_subgroup_shuffle=1 -"
+    command = [program("clang"), "-Xclang", "-cl-ext=-cl_intel_subgroups,-cl_amd_media_ops", *flags.split()]
+    subprocess.run(command, input=source, text=True, check=True)
 
 
 def test_the_first_error_is_shown_and_the_whole_log_is_kept():
@@ -54,12 +77,12 @@ def test_the_portable_kernel_stands_in_for_a_vendors(claims, algorithm, cause):
 
 
 def test_the_portable_kernel_stands_in_for_one_that_only_the_host_finds_wrong():
-    def prove(searcher):
+    def refuse_fast(searcher):
         if searcher.plan.tuning["path"] != "portable":
             raise SelfTestError("the device and the host disagree")
 
     card = Card(gpu=True, vendor="amd")
-    searcher = load(card, toy(), WORK, Choices(), notice=card.notices.append, prove=prove)
+    searcher = load(card, toy(), WORK, Choices(), notice=card.notices.append, test=refuse_fast)
     searcher.close()
     assert searcher.plan.tuning["path"] == "portable"
     assert card.notices == ["the device and the host disagree; trying the portable kernel"]

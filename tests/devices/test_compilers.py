@@ -6,13 +6,14 @@ import pytest
 
 from hashrig.algorithm import Limits, Work
 from hashrig.algorithm.choices import Choices
-from hashrig.devices.planning import full_source, launches_of, make_recipe
-from hashrig.devices.survey import survey
+from hashrig.devices.discovery.survey import survey
+from hashrig.devices.runtime.planning import full_source, launches_of, plan_spec
 from tests.devices.toy import elsewhere
-from tests.kernels.trial import DISTINCT_KERNELS, REGISTRY, Trial, device, small
+from tests.plugins.kernels.trial import DISTINCT_KERNELS, REGISTRY, Trial, device, small
 from tests.support import program
 
-RADEON = Limits(8 << 30, 2 << 30, 65536, 256, 36, vendor="amd")
+RADEON = Limits(16 << 30, 4 << 30, 65536, 256, 36, vendor="amd")
+QUICK_ON_INTEL = ("sha256d", "quantus", "pearlhash", "kawpow")
 
 
 def agrees_with_the_checker(name, rolling):
@@ -20,7 +21,13 @@ def agrees_with_the_checker(name, rolling):
         return device().info.platform, trial.agrees(), trial.searcher.evidence(trial.work).faults(trial.host)
 
 
-@pytest.mark.parametrize(("name", "rolling"), DISTINCT_KERNELS)
+@pytest.mark.parametrize(
+    ("name", "rolling"),
+    [
+        pytest.param(*each, marks=[pytest.mark.full] * (each[0] not in QUICK_ON_INTEL))
+        for each in DISTINCT_KERNELS
+    ],
+)
 def test_intels_cpu_runtime(intel, name, rolling):
     platform, agrees, faults = elsewhere(intel, agrees_with_the_checker, name, rolling)
     assert ("Intel" in platform, agrees, faults) == (True, True, [])
@@ -35,14 +42,13 @@ def test_pocl_comes_before_intels_cpu_runtime(intel):
     ("chip", "path"),
     [
         ("gfx1030", "fast"),
-        ("gfx701", "fast"),
         pytest.param("gfx1030", "portable", marks=pytest.mark.full),
-        *(pytest.param(chip, "fast", marks=pytest.mark.full) for chip in ("gfx803", "gfx906")),
+        *(pytest.param(chip, "fast", marks=pytest.mark.full) for chip in ("gfx701", "gfx803", "gfx906")),
     ],
 )
 @pytest.mark.parametrize(("name", "rolling"), DISTINCT_KERNELS)
 def test_clang_compiles_for_amd(name, rolling, chip, path):
-    plan = make_recipe(
+    plan = plan_spec(
         REGISTRY.algorithm(name), RADEON, Work(b"", 400), Choices({"path": path}), rolling
     ).plan()
     flags = f"-x cl -cl-std=CL1.2 -target amdgcn-amd-amdhsa -mcpu={chip} -nogpulib -O2 -S -o - -"

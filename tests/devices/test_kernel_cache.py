@@ -1,12 +1,13 @@
 """Compiled kernels on disk: used when whole, and replaced when stale or damaged."""
 
+import os
 from dataclasses import replace
 
 import pytest
 
 from hashrig import storage
-from hashrig.devices import healing
-from hashrig.devices.child import ChildFailed
+from hashrig.devices.runtime import kernel_cache
+from hashrig.process.calls import ChildFailed
 from tests.devices.toy import Card, elsewhere, toy
 
 
@@ -53,5 +54,30 @@ def test_pocls_own_cache_heals_after_the_crash_that_it_causes(tmp_path, monkeypa
         file.write_bytes(file.read_bytes()[:100])
     with pytest.raises(ChildFailed):
         elsewhere(pocl, load_toy)
-    healing.after_crash()
+    kernel_cache.clear()
     assert elsewhere(pocl, load_toy) == []
+
+
+@pytest.mark.parametrize("name", ["program.bc", "*.so"])
+def test_an_empty_file_in_pocls_cache_stops_no_start(tmp_path, monkeypatch, name):
+    monkeypatch.setenv("HASHRIG_CACHE_DIR", str(tmp_path))
+    pocl = {"HASHRIG_TEST_DEVICE": "cpu-pocl-0"}
+    assert elsewhere(pocl, load_toy) == []
+    emptied = [file.write_bytes(b"") for file in tmp_path.glob(f"pocl/**/{name}")]
+    assert emptied
+    assert elsewhere(pocl, load_toy) == []
+
+
+def test_pocls_cache_keeps_only_the_programs_that_were_used_last(tmp_path, monkeypatch):
+    monkeypatch.setenv("HASHRIG_CACHE_DIR", str(tmp_path))
+    programs = [tmp_path / "pocl" / "AA" / str(age) for age in range(kernel_cache.PROGRAMS_ON_DISK + 50)]
+    for age, program in enumerate(programs):
+        program.mkdir(parents=True)
+        (program / "program.bc").write_text("bitcode")
+        for path in program / "program.bc", program:
+            os.utime(path, (1e9 - age, 1e9 - age))
+    (stray := tmp_path / "pocl" / "tempfile_1").touch()
+    os.utime(stray, (1e9, 1e9))
+    assert elsewhere({"HASHRIG_TEST_DEVICE": "cpu-pocl-0"}, load_toy) == []
+    assert [program.exists() for program in programs] == [True] * kernel_cache.PROGRAMS_ON_DISK + [False] * 50
+    assert not stray.exists()

@@ -5,10 +5,10 @@ import pytest
 
 from hashrig.algorithm import Buffer, DoesNotFit, Plan
 from hashrig.algorithm.host import HostHasher
-from hashrig.devices import tuned
 from hashrig.devices.info import OutOfMemory
+from hashrig.devices.runtime import tuned
 from tests.devices.toy import Card
-from tests.kernels.trial import device, small, some_work
+from tests.plugins.kernels.trial import device, small, some_work
 
 ETHASH, NEOSCRYPT = small("ethash"), small("neoscrypt")
 WORK = some_work(ETHASH, epoch=5)
@@ -89,7 +89,7 @@ def test_stored_tuning_that_no_longer_fits_gives_way_but_the_operators_does_not(
     card = Card(free=9 << 20, compute_units=1)
     usual = card.load(NEOSCRYPT)
     usual.close()
-    tuned.save(card.info, usual.recipe, {"concurrency": 4096}, 1.0)
+    tuned.save(card.info, usual.spec, {"concurrency": 4096}, 1.0)
     searcher = card.load(NEOSCRYPT)
     searcher.close()
     assert (searcher.plan.buffers, searcher.expected_rate) == (usual.plan.buffers, None)
@@ -110,7 +110,7 @@ def test_stored_tuning_does_not_give_way_to_a_plan_that_is_mining():
     card = Card(free=9 << 20, compute_units=1)
     usual = card.load(NEOSCRYPT)
     usual.close()
-    tuned.save(card.info, usual.recipe, {"concurrency": 4096}, 1.0)
+    tuned.save(card.info, usual.spec, {"concurrency": 4096}, 1.0)
     card.mining = usual.plan
     with pytest.raises(DoesNotFit):
         card.load(NEOSCRYPT)

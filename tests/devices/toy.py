@@ -7,10 +7,10 @@ import pyopencl as cl
 
 from hashrig.algorithm import Algorithm, Digest, KnownAnswer, Launch, Plan, Program, Work
 from hashrig.algorithm.choices import Choices
-from hashrig.devices.child import in_child
-from hashrig.devices.loading import load
-from hashrig.devices.runtime import Device
-from tests.kernels.trial import device
+from hashrig.devices.runtime.device import Device
+from hashrig.devices.runtime.loading import load
+from hashrig.process.calls import in_child
+from tests.plugins.kernels.trial import device
 from tests.support import ROOT
 
 WORK = Work(bytes(range(76)))

@@ -16,12 +16,12 @@ DEADLINE = 180
 TWO_DEVICES = {"POCL_DEVICES": "pthread pthread"}
 
 
-def toy_environment(folder):
+def toy_environment(folder, module="toy"):
     """Installs the toy plugin. Its caches are the test's own, since a crash clears them."""
     info = folder / "site" / "toy-1.dist-info"
     info.mkdir(parents=True, exist_ok=True)
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: toy\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[hashrig]\ntoy = tests.mining.toy\n")
+    (info / "entry_points.txt").write_text(f"[hashrig]\ntoy = tests.mining.{module}\n")
     (folder / "faults").mkdir(exist_ok=True)
     return {
         "PYTHONPATH": os.pathsep.join(
@@ -60,9 +60,9 @@ def alive(pid):
 
 
 class Rig:
-    def __init__(self, folder, config, *, env=None, toy=True, launcher=()):
+    def __init__(self, folder, config, *, env=None, toy="toy", launcher=()):
         self.folder, self.file, self.events = folder, folder / "rig.yaml", []
-        self._env = {**os.environ, **(toy_environment(folder) if toy else {}), **(env or {})}
+        self._env = {**os.environ, **(toy_environment(folder, toy) if toy else {}), **(env or {})}
         self._launcher = launcher
         self._read_ahead = range(0)
         self.write(config)
@@ -166,7 +166,7 @@ class Rig:
         assert not [reason for reason in totals["reasons"] if "duplicate" in reason.lower()]
         for pool in pools:
             assert set(pool.counts) <= {"accepted", "stale", "unanswered"}, pool.counts
-            assert len({(share.work, share.nonce) for share in pool.shares}) == len(pool.shares)
+            assert len({(s.work, s.nonce, s.digest.value) for s in pool.shares}) == len(pool.shares)
         if pools:
             assert totals["accepted"] <= sum(pool.accepted for pool in pools) <= totals["found"]
         return totals

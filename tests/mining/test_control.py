@@ -11,13 +11,13 @@ import pytest
 
 from hashrig.algorithm import Work
 from hashrig.algorithm.choices import Choices
+from hashrig.algorithm.registry import installed_plugins
 from hashrig.config import config_from_values
-from hashrig.devices import tuned
-from hashrig.devices.planning import make_recipe
+from hashrig.devices.discovery.survey import find_devices
+from hashrig.devices.runtime import tuned
+from hashrig.devices.runtime.planning import plan_spec
 from hashrig.errors import HashrigError
-from hashrig.mining.inventory import find_devices
-from hashrig.mining.messages import installed_plugins
-from hashrig.mining.shares import CAPACITY
+from hashrig.mining.shares.pipeline import CAPACITY
 from hashrig.mining.supervisor import Supervisor
 from hashrig.testing.pool import LocalPool
 from tests.mining.rig import TWO_DEVICES, Rig, entry, toy_environment, until
@@ -116,8 +116,8 @@ async def test_a_flood_of_shares_is_bounded_and_accounted_for(tmp_path):
 async def test_a_rate_far_below_the_tuned_one_is_reported(tmp_path, monkeypatch):
     monkeypatch.setenv("HASHRIG_STATE_DIR", str(tmp_path / "state"))
     for device in (await find_devices()).devices:
-        recipe = make_recipe(TOY, device.limits, Work(bytes(76)), Choices(), True)
-        tuned.save(device, recipe, {"label": "b"}, 1e15)
+        spec = plan_spec(TOY, device.limits, Work(bytes(76)), Choices(), True)
+        tuned.save(device, spec, {"label": "b"}, 1e15)
     async with LocalPool(TOY) as pool, Rig(tmp_path, {"pools": [entry(pool)]}) as rig:
         assert (await rig.next("the rate is far below"))["tuned"] == "1000 TH/s"
 

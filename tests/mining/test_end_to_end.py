@@ -133,6 +133,6 @@ def test_run_finds_the_config_in_the_current_folder(tmp_path):
 
 
 def test_a_worker_imports_nothing_heavy():
-    code = "import sys, hashrig.mining.processes.worker as w; w.installed_plugins(); print(*sys.modules)"
+    code = "import sys, hashrig.mining.worker.main as w; w.installed_plugins(); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"numba", "aiohttp", "rich"} & set(modules.split())

@@ -9,7 +9,7 @@ import pytest
 
 from hashrig.testing.pool import LocalPool
 from tests.mining.rig import TWO_DEVICES, Rig, alive, entry, labelled, until
-from tests.mining.toy import TOY, TOY_DAG
+from tests.mining.toy import TOY, TOY_BAD_ANSWER, TOY_DAG
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs POSIX signals and PoCL")
 FAST = {"share_rate": 20, "job_interval": 0.3}
@@ -200,3 +200,14 @@ async def test_a_damaged_driver_cache_heals(tmp_path):
             for file in compiled:
                 file.write_bytes(b"damaged")
     assert len(rig.seen("replacing the worker")) <= 1
+
+
+async def test_nothing_is_mined_with_a_checker_that_gets_a_known_answer_wrong(tmp_path):
+    """The answer is of an epoch that is not mined, so the card cannot be tested on it."""
+    async with (
+        LocalPool(TOY_BAD_ANSWER, **FAST) as pool,
+        Rig(tmp_path, {"pools": [entry(pool)]}) as rig,
+    ):
+        reason = (await rig.next("replacing the worker"))["reason"]
+        assert (await rig.stop(pool))["found"] == 0
+    assert "the toybad checker failed: it gets a known answer wrong: epoch nine" in reason

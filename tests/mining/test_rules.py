@@ -3,11 +3,12 @@
 import numpy as np
 
 from hashrig.config import HeatConfig
-from hashrig.mining.assignment import FIRST_BAR, Bars
+from hashrig.mining.cards.exclusions import FIRST_EXCLUSION, Exclusions
+from hashrig.mining.cards.health import Health
+from hashrig.mining.cards.heat import Thermostat
+from hashrig.mining.cards.meter import Meter
 from hashrig.mining.children import Backoff
-from hashrig.mining.health import Health
-from hashrig.mining.heat import Thermostat
-from hashrig.mining.statistics import Meter, Tally
+from hashrig.mining.shares.ledger import ShareRecord, Tally
 from hashrig.pools import Outcome
 
 
@@ -35,9 +36,10 @@ def test_a_rare_hardware_error_is_put_up_with():
 def test_heat_pauses_above_one_limit_and_resumes_below_the_other():
     thermostat, limits = Thermostat(), HeatConfig(pause_above=80, resume_below=70)
     steps = [(0, 80, False), (1, 81, True), (2, 70, True), (3, 69, False), (4, 79, False), (5, 95, True)]
+    hot = False
     for now, temperature, paused in [*steps, (30, None, True), (70, None, False)]:
-        thermostat.update(temperature, limits, now)
-        assert thermostat.too_hot == paused, now
+        hot = thermostat.too_hot(hot, temperature, limits, now)
+        assert hot == paused, now
 
 
 def test_restarts_slow_down_until_a_worker_does_some_good():
@@ -47,19 +49,22 @@ def test_restarts_slow_down_until_a_worker_does_some_good():
 
 
 def test_a_parked_card_is_tried_again_ever_more_rarely():
-    bars = Bars()
-    assert bars.add("x", "why", 0) == FIRST_BAR
-    assert (bars.in_force(FIRST_BAR - 1), bars.in_force(FIRST_BAR)) == ({"x": "why"}, {})
-    assert bars.add("x", "why", FIRST_BAR) == 2 * FIRST_BAR
+    exclusions = Exclusions()
+    assert exclusions.add("x", "why", 0) == FIRST_EXCLUSION
+    assert (exclusions.in_force(FIRST_EXCLUSION - 1), exclusions.in_force(FIRST_EXCLUSION)) == (
+        {"x": "why"},
+        {},
+    )
+    assert exclusions.add("x", "why", FIRST_EXCLUSION) == 2 * FIRST_EXCLUSION
 
 
 def test_the_rate_is_recent_and_falls_to_zero_when_reports_stop():
     meter = Meter()
     for second in range(40):
         meter.hashed("x", 100 if second < 20 else 300, 1.0, second)
-    meter.accepted("x", 2**244 - 1)
+    totals = meter.with_accepted({"x": 4096})["x"]
     assert (meter.rate(39.5), meter.rate(41.5)) == (300, 0)
-    assert (meter.efforts["x"].rate, meter.efforts["x"].share_rate) == (200, 4096 / 40)
+    assert (totals.rate, totals.share_rate) == (200, 4096 / 40)
 
 
 def test_one_algorithms_rate_is_never_shown_as_anothers():
@@ -73,7 +78,7 @@ def test_one_algorithms_rate_is_never_shown_as_anothers():
 def test_a_pool_with_endless_excuses_is_counted_in_bounded_memory():
     tally = Tally()
     for index in range(1000):
-        tally.settle(Outcome("rejected", f"excuse {index}"))
+        tally.settle(ShareRecord("card", "pool", "pool", "x", 1, 1), Outcome("rejected", f"excuse {index}"))
     shares = tally.shares()
     assert len(shares.reasons) < 40
     assert sum(shares.reasons.values()) == shares.rejected == 1000

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hashrig.mining.space import VERSION_BLOCK, Cursor, Ledger, Space
+from hashrig.mining.space import VERSION_BLOCK, Cursor, Space, SpanAllocator
 
 spaces = st.builds(
     Space,
@@ -15,16 +15,14 @@ spaces = st.builds(
 
 def drain(cursor, batch):
     while cursor.left:
-        stretch = cursor.take(batch)
-        assert 0 < stretch.count <= batch
-        yield from (
-            (stretch.roll, stretch.first_version, stretch.first_nonce + i) for i in range(stretch.count)
-        )
+        nonces = cursor.take(batch)
+        assert 0 < nonces.count <= batch
+        yield from ((nonces.roll, nonces.first_version, nonces.first_nonce + i) for i in range(nonces.count))
 
 
 @given(spaces, st.integers(1, 4), st.integers(1, 100), st.integers(1, 50))
 def test_devices_together_search_everything_once(space, devices, wanted, batch):
-    ledger, searched = Ledger(), []
+    ledger, searched = SpanAllocator(), []
     while (span := ledger.take(space, wanted, devices)).count:
         cursor = Cursor(space)
         cursor.add(span)
@@ -38,7 +36,7 @@ def test_devices_together_search_everything_once(space, devices, wanted, batch):
 
 
 def test_a_job_that_comes_back_goes_on_where_it_was():
-    ledger, job = Ledger(), Space("a", 0, 2**32, 2**256, 1)
+    ledger, job = SpanAllocator(), Space("a", 0, 2**32, 2**256, 1)
     first = ledger.take(job, 2**32, 1)
     for other in range(1000):
         ledger.take(Space(other, 0, 2**32, 1, 1), 5, 1)
@@ -46,10 +44,10 @@ def test_a_job_that_comes_back_goes_on_where_it_was():
 
 
 def test_one_device_leaves_a_small_space_to_the_others_too():
-    ledger, job = Ledger(), Space("a", 0, 2**32, 1, 1)
+    ledger, job = SpanAllocator(), Space("a", 0, 2**32, 1, 1)
     assert all(ledger.take(job, 2**40, 8).count > 2**26 for _ in range(8))
 
 
 def test_rigs_that_are_given_the_same_header_start_far_apart():
-    starts = sorted(Ledger().take(Space("a", 0, 2**64, 1, 1), 2**32, 1).start for _ in range(3))
+    starts = sorted(SpanAllocator().take(Space("a", 0, 2**64, 1, 1), 2**32, 1).start for _ in range(3))
     assert min(starts[1] - starts[0], starts[2] - starts[1]) > 2**32

@@ -7,6 +7,7 @@ The kernel behaves that way from its next header on.
 import hashlib
 import os
 import struct
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -157,8 +158,11 @@ TOY_PERIODS = Algorithm(
     TOY_DAG.dataset,
     PERIOD_BLOCKS,
 )
+TOY_BAD_ANSWER = replace(
+    TOY_DAG, name="toybad", known_answers=(KnownAnswer("epoch nine", Work(bytes(32), 9), 7, Digest(1)),)
+)
 
 
 @hookimpl
 def hashrig_algorithms():
-    return TOY, TOY_DAG, TOY_PERIODS
+    return TOY, TOY_DAG, TOY_PERIODS, TOY_BAD_ANSWER

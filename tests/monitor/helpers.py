@@ -6,16 +6,16 @@ import json
 import socket
 from dataclasses import dataclass, replace
 
+from hashrig.algorithm.registry import installed_plugins
 from hashrig.config import config_from_values
+from hashrig.devices.discovery.survey import find_devices
 from hashrig.errors import HashrigError
 from hashrig.logs import logging_to
-from hashrig.mining.inventory import find_devices
-from hashrig.mining.messages import installed_plugins
 from hashrig.mining.supervisor import Supervisor
 from hashrig.monitor.service import Monitor
-from hashrig.monitor.status import Status
-from hashrig.pools.tasks import race
-from hashrig.profit.pilot import Pilot
+from hashrig.monitor.status.model import Status
+from hashrig.profit.switcher import ProfitSwitcher
+from hashrig.tasks import race
 from tests.mining.rig import DEADLINE, until
 
 TOKEN = "a-token-for-tests"
@@ -92,15 +92,19 @@ async def _on_a_pci_bus():
 class Watched:
     """`values` stands for the config file: change it, and reload."""
 
-    def __init__(self, values, journal):
-        self.values, self.journal = values, journal
-        self.supervisor = Supervisor(self._read(), journal, _on_a_pci_bus)
-        self.pilot = Pilot(self.supervisor)
-        self.monitor = Monitor(self.supervisor, self.pilot, self.reload)
+    def __init__(self, values, event_log):
+        self.values, self.event_log = values, event_log
+        self.supervisor = Supervisor(self._read(), event_log, _on_a_pci_bus)
+        self.switcher = ProfitSwitcher(self.supervisor)
+        self.monitor = Monitor(self.supervisor, self.switcher, self._reload_on_request)
         self._ports = {}
 
     def _read(self):
         return config_from_values(self.values, installed_plugins())
+
+    async def _reload_on_request(self):
+        await asyncio.sleep(0.01)
+        self.reload()
 
     def reload(self):
         try:
@@ -111,7 +115,7 @@ class Watched:
         self.monitor.reloaded()
 
     def events(self, text):
-        return [event for event in self.journal.recent() if event.text.startswith(text)]
+        return [event for event in self.event_log.recent() if event.text.startswith(text)]
 
     def port(self, kind="http"):
         for event in self.events("api listening"):
@@ -145,11 +149,11 @@ class Watched:
 
 @contextlib.asynccontextmanager
 async def watched(values=None, mining=False, **api):
-    with logging_to(lambda line: None) as journal:
-        rig = Watched({"pools": [UNDIALLED_POOL], "api": ALL_PORTS | api, **(values or {})}, journal)
+    with logging_to(lambda line: None) as event_log:
+        rig = Watched({"pools": [UNDIALLED_POOL], "api": ALL_PORTS | api, **(values or {})}, event_log)
         async with rig.monitor:
             rig.port()
-            running = asyncio.create_task(race(rig.supervisor.run(), rig.pilot.run())) if mining else None
+            running = asyncio.create_task(race(rig.supervisor.run(), rig.switcher.run())) if mining else None
             try:
                 yield rig
             finally:

@@ -9,9 +9,9 @@ import warnings
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from hashrig.monitor import metrics
-from hashrig.monitor.observer import Observer
-from hashrig.monitor.status import History
+from hashrig.monitor.servers import listener, metrics
+from hashrig.monitor.status.model import History
+from hashrig.monitor.status.observer import Observer
 from hashrig.testing.pool import LocalPool
 from tests.mining.rig import TWO_DEVICES, entry
 from tests.monitor.helpers import HOSTILE, PCI, TOKEN, eventually, exchange, watched
@@ -23,6 +23,10 @@ PASSWORD = "the pool's password"
 SENSORS = {
     "temp1_input": 61_000,
     "power1_average": 150_000_000,
+    "temp2_label": "junction",
+    "temp2_input": 75_000,
+    "temp3_label": "mem",
+    "temp3_input": 84_000,
     "pwm1": 102,
     "freq1_input": 1_500_000_000,
 }
@@ -38,6 +42,7 @@ def pyasic():
 
 
 async def test_a_day_of_mining(tmp_path, monkeypatch, pyasic):
+    monkeypatch.setattr(listener, "REQUEST_SECONDS", 600)  # No answer may come about by a time-out.
     hwmon = tmp_path / f"sys/bus/pci/devices/{PCI}/hwmon/hwmon0"
     hwmon.mkdir(parents=True)
     for name, value in SENSORS.items():
@@ -53,7 +58,7 @@ async def test_a_day_of_mining(tmp_path, monkeypatch, pyasic):
         enter = stack.enter_async_context
         main, spare = [await enter(LocalPool("sha256d", target=2**256 // 20_000, share_rate=4)) for _ in "ab"]
         pools = [entry(pool, name=HOSTILE, password=PASSWORD) for pool in (main, spare)]
-        rig = await enter(watched({"rig": HOSTILE, "pools": pools, "devices": [0, 1]}, mining=True))
+        rig = await enter(watched({"rig": HOSTILE, "pools": pools, "devices": ["cpu"]}, mining=True))
         prometheus = await enter(scraping(rig.port(), tmp_path / "prometheus"))
 
         await _it_mines_the_first_pool(rig, main)

@@ -7,8 +7,9 @@ import pytest
 from structlog.testing import capture_logs
 
 from hashrig.errors import HashrigError
-from hashrig.pools import Dialect, FixedHeader, Job, JsonConversation, NewJob, limits
+from hashrig.pools import Dialect, FixedHeader, Job, JsonConversation, NewJob
 from hashrig.pools.client import PoolClient
+from hashrig.pools.protocol import limits
 from hashrig.testing.pool import LocalPool
 from tests.judges import JUDGES
 from tests.pools.helpers import (
@@ -71,10 +72,21 @@ async def test_a_refused_login_is_named(name, dialect):
         assert client.jobs == 0
 
 
-@pytest.mark.parametrize(("served", "mined"), [("sha256d", "ethash"), ("ethash", "sha256d")])
-async def test_a_pool_of_the_other_family_gives_no_job(served, mined):
-    async with LocalPool(algorithm(served)) as pool, running(pool.url, mined) as client:
-        assert "mining.subscribe" in await until(lambda: client.reason)
+@pytest.mark.parametrize(
+    ("served", "mined", "reason"),
+    [
+        ("sha256d", "ethash", "Stratum V1 jobs"),
+        ("ethash", "sha256d", "mining.subscribe"),
+        ("kawpow", "ethash", "ProgPoW"),
+        ("ethash", "kawpow", "without a height"),
+    ],
+)
+async def test_a_pool_of_the_other_family_gives_no_job(served, mined, reason):
+    async with (
+        LocalPool(algorithm(served), judge=lambda *_: None) as pool,
+        running(pool.url, mined) as client,
+    ):
+        assert reason in await until(lambda: client.reason)
         assert client.jobs == 0
 
 
@@ -246,5 +258,5 @@ def test_a_dialect_that_cannot_carry_the_algorithm_is_refused():
 def test_the_entry_point_is_cheap_to_import():
     code = "import sys, hashrig.pools.dialects as d; d.hashrig_dialects(); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert "hashrig.pools.job" in loaded
+    assert "hashrig.pools.protocol.job" in loaded
     assert not loaded & {"aiohttp", "numpy", "python_socks", "structlog", "hashrig.config"}

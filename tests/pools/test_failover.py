@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from structlog.testing import capture_logs
 
-from hashrig.pools import Context, failover
+from hashrig.pools import Context, Outcome, failover
+from hashrig.pools.diagnosis import likely_cause
 from hashrig.pools.failover import Failover
-from hashrig.pools.health import Health, likely_cause
+from hashrig.pools.retries import RetrySchedule
 from hashrig.testing.pool import LocalPool
 from tests.pools.helpers import EASY, REGISTRY, algorithm, mine, pool_config, running, share_of, until
 
@@ -172,32 +173,32 @@ async def test_a_wrong_multiplier_is_named_as_the_likely_cause():
     ],
 )
 def test_likely_causes(name, reason, words):
-    cause = likely_cause(Context(pool_config(name=name), algorithm(name)), reason)
+    cause = likely_cause(Context(pool_config(name=name), algorithm(name)), Outcome("rejected", reason))
     assert all(word in cause for word in words), cause
 
 
 def test_rare_rejects_fail_at_the_timeout_and_an_accepted_share_forgives():
-    health = Health(timeout=90)
+    retries = RetrySchedule(timeout=90)
     for now, due in ((100, None), (110, None), (120, 190)):
-        health.rejected(now)
-        assert health.rejecting_at == due
-    health.accepted()
-    assert health.rejecting_at is None
+        retries.rejected(now)
+        assert retries.rejecting_at == due
+    retries.accepted()
+    assert retries.rejecting_at is None
 
 
 def test_back_off_and_probation_grow_to_their_limits():
-    health = Health(timeout=90)
-    assert [health.failed("connect", 0, None) for _ in range(9)] == [0.25, 0.5, 1, 2, 4, 8, 16, 30, 30]
-    assert health.failed("connect", 1000, ready_since=0) == 0.25
-    assert health.probation_ends == 0
+    retries = RetrySchedule(timeout=90)
+    assert [retries.failed("connect", 0, None) for _ in range(9)] == [0.25, 0.5, 1, 2, 4, 8, 16, 30, 30]
+    assert retries.failed("connect", 1000, ready_since=0) == 0.25
+    assert retries.probation_ends == 0
     ends = []
     for _ in range(7):
-        health.failed("shares", 0, ready_since=0)
-        ends.append(health.probation_ends)
+        retries.failed("shares", 0, ready_since=0)
+        ends.append(retries.probation_ends)
     assert ends == [90, 180, 360, 720, 1440, 1800, 1800]
 
 
 @given(st.floats(0.01, 86400), st.lists(st.sampled_from(["dns", "connect", "login", "shares"])))
 def test_a_retry_is_never_later_than_the_timeout(timeout, stages):
-    health = Health(timeout)
-    assert all(0 < health.failed(stage, 0, 0) <= min(timeout, 30) for stage in stages * 100)
+    retries = RetrySchedule(timeout)
+    assert all(0 < retries.failed(stage, 0, 0) <= min(timeout, 30) for stage in stages * 100)

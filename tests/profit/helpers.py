@@ -5,7 +5,7 @@ from aiohttp import web
 
 from hashrig.algorithm.registry import Registry
 from hashrig.config import config_from_values
-from hashrig.profit.market import Market
+from hashrig.profit.prices.market import Market
 from tests.mining.rig import until
 
 REGISTRY = Registry()
@@ -53,3 +53,20 @@ class FeedServer:
     async def polls(self, count):
         wanted = len(self.requests) + count
         await until(lambda: len(self.requests) >= wanted)
+
+
+_WRONG_CLOCK = """
+import os, time
+
+_file, _true_time = os.path.join(os.path.dirname(__file__), "clock-error"), time.time
+time.time = lambda: _true_time() + float(os.readlink(_file))
+"""
+
+
+def set_clock_error(folder, seconds):
+    """Make the wall clock of the toy rig in this folder wrong. The first call must come before it starts."""
+    (site := folder / "site").mkdir(exist_ok=True)
+    (site / "next-error").symlink_to(str(seconds))
+    (site / "next-error").replace(site / "clock-error")
+    if not (site / "sitecustomize.py").exists():
+        (site / "sitecustomize.py").write_text(_WRONG_CLOCK)

@@ -104,6 +104,18 @@ async def test_two_devices_choose_differently_and_follow_a_price_change(tmp_path
     assert replayed.count("recorded prices") == replayed.count("Earned beyond never switching") == 2
 
 
+def test_explain_does_not_take_a_small_datasets_rate_for_the_real_one(tmp_path, env):
+    (tmp_path / "prices.json").write_bytes(prices(ethash=1e-9))
+    (file := tmp_path / "rig.yaml").write_text(
+        "pools: [{url: '127.0.0.1:1', algorithm: ethash, user: w}]\n"
+        "devices: [cpu]\n"
+        "profit: {feeds: [{kind: file, file: prices.json}]}\n"
+    )
+    done = hashrig("profit", "explain", file, env=env)
+    assert "its rate is not known yet" in done.stdout, done.stderr
+    assert not list((tmp_path / "state").glob("rates/*"))
+
+
 async def test_a_dry_run_only_logs_and_a_reload_then_acts_and_idles(tmp_path, env):
     async with contextlib.AsyncExitStack() as stack:
         pools = await local_pools(stack, "sha256d", "groestl")

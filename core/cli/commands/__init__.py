@@ -1,1 +1,4 @@
-"""One module for each command. Each has `register(app)`, and imports what is heavy only when it runs."""
+"""One module for each command. It defines a function of its own name, or a `group` of subcommands.
+
+Every module here is imported at each start, so heavy imports stand inside the functions.
+"""

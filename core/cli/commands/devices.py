@@ -2,17 +2,16 @@
 
 from dataclasses import asdict
 
-import typer
-
-from hashrig.cli.output import JsonFlag, print_json, print_table
+from hashrig.cli.flags import JsonFlag
+from hashrig.cli.output import print_json, print_table, say
 from hashrig.errors import HashrigError
 from hashrig.text import format_bytes
 
 
 def devices(as_json: JsonFlag = False) -> None:
     """List the OpenCL devices, and which of them mine when the config names none."""
-    from hashrig.cli.rig import NO_DEVICE, say, selected
-    from hashrig.devices.survey import survey
+    from hashrig.cli.device_choice import NO_DEVICE, selected
+    from hashrig.devices.discovery.survey import survey
 
     found = survey()
     usual = selected(found.devices)
@@ -41,7 +40,3 @@ def devices(as_json: JsonFlag = False) -> None:
         say(f"warning: {problem}")
     if not found.devices:
         raise HashrigError(NO_DEVICE)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(devices)

@@ -1,6 +1,6 @@
 // Requests to the rig, and the token that goes with them.
 
-const PATIENCE = { GET: 5000, POST: 30000 };
+const TIMEOUTS = { GET: 5000, POST: 30000 };
 const KEY = "hashrig-token";
 
 export class Refusal extends Error {
@@ -36,7 +36,7 @@ export async function request(path, method = "GET") {
     headers: sent === null ? {} : { Authorization: `Bearer ${sent}` },
     cache: "no-store",
     redirect: "error",
-    signal: AbortSignal.timeout(PATIENCE[method]),
+    signal: AbortSignal.timeout(TIMEOUTS[method]),
   });
   if (response.ok) return response.json();
   if (response.status === 401 && token === sent) setToken(null);

@@ -6,28 +6,32 @@ import { capital } from "./format.js";
 import { askForToken } from "./token.js";
 
 const DONE = { pause: "Paused.", resume: "Resumed.", reload: "The config was reloaded." };
-const GOOD_NEWS_SHOWN = 4000;
+const MENDED = { reload: (status) => !status.config.error };
+const NOTICE_SHOWN = 4000;
 
-let fading;
+let timer;
+let isOver = () => false;
 
 export const isPaused = (device) => device.choice.rule === "paused";
+export const isIdle = (device) => device.state === "paused" && device.choice.rule === "profit";
 
-/** Bad news stays until it is dismissed. */
-function tell(tone, text) {
-  clearTimeout(fading);
+/** An error stays until it is dismissed, or until it could be read and a status shows that `mended` holds. */
+function notify(tone, text, mended = () => true) {
+  clearTimeout(timer);
+  isOver = () => false;
   const dismiss = html("button", { type: "button", "data-action": "dismiss" }, "Dismiss");
   update(byId("notice"), html(`div.banner.${tone}`, html("span", text), tone === "bad" && dismiss));
-  if (tone === "good") fading = setTimeout(() => update(byId("notice")), GOOD_NEWS_SHOWN);
+  timer = setTimeout(() => (tone === "good" ? update(byId("notice")) : (isOver = mended)), NOTICE_SHOWN);
 }
 
 async function command(action, device) {
   const hadToken = hasToken();
   try {
     await request(device ? `${action}?${new URLSearchParams({ device })}` : action, "POST");
-    tell("good", DONE[action]);
+    notify("good", DONE[action]);
   } catch (error) {
-    if (!(error instanceof Refusal)) tell("bad", `The rig did not answer, so the ${action} may not have happened.`);
-    else if (error.status !== 401) tell("bad", `${capital(action)} was refused: ${error.message}`);
+    if (!(error instanceof Refusal)) notify("bad", `The rig did not answer, so the ${action} may not have happened.`);
+    else if (error.status !== 401) notify("bad", `${capital(action)} was refused: ${error.message}`, MENDED[action]);
     else if (await askForToken(hadToken)) await command(action, device);
   }
 }
@@ -43,7 +47,9 @@ export function listenToButtons(afterwards) {
   });
 }
 
-export function showControls({ devices, controls }) {
+export function showControls(status) {
+  const { devices, controls } = status;
+  if (isOver(status)) update(byId("notice"));
   const button = (style, action, words) => html(`button.${style}`, { type: "button", "data-action": action }, words);
   const paused = devices.filter(isPaused).length;
   const buttons = [

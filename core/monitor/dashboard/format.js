@@ -3,19 +3,19 @@
 export const NONE = "–";
 const PREFIXES = ["", "k", "M", "G", "T", "P"];
 
-/** The unit that suits a rate, and what to divide by. */
-export function rateUnit(value) {
+/** The unit that suits a rate, and what to divide by. `symbol` is the algorithm's unit of work. */
+export function rateUnit(value, symbol = "H") {
   const power = Math.min(Math.max(Math.floor(Math.log10(value / 0.99995 || 1) / 3), 0), PREFIXES.length - 1);
-  return { divisor: 1000 ** power, unit: `${PREFIXES[power]}H/s` };
+  return { divisor: 1000 ** power, unit: `${PREFIXES[power]}${symbol}/s` };
 }
 
-export function rateParts(value) {
-  const { divisor, unit } = rateUnit(value);
+export function rateParts(value, symbol) {
+  const { divisor, unit } = rateUnit(value, symbol);
   const scaled = value / divisor;
   return [value ? scaled.toFixed(scaled < 99.995 ? 2 : 1) : "0", unit];
 }
 
-export const rate = (value) => (value == null ? NONE : rateParts(value).join(" "));
+export const rate = (value, symbol) => (value == null ? NONE : rateParts(value, symbol).join(" "));
 export const count = (value) => value.toLocaleString("en", value < 1e6 ? {} : { notation: "compact", maximumSignificantDigits: 3 });
 export const measure = (value, unit) => (value == null ? NONE : `${count(Math.round(value))}${unit}`);
 export const plural = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
@@ -27,6 +27,12 @@ export function amount(value, smallestPlain = 1e-6) {
   const size = Math.abs(value);
   if (size && size < smallestPlain) return value.toExponential(2);
   return value.toLocaleString("en", { maximumSignificantDigits: 3, notation: size >= 1e6 ? "compact" : "standard" });
+}
+
+/** Like `amount`, but with cents where they say enough, so that a column of them lines up. */
+export function money(value) {
+  if (value == null || Math.abs(value) < 0.1 || Math.abs(value) >= 1000) return amount(value, 1e-5);
+  return value.toFixed(2);
 }
 
 export function duration(seconds) {

@@ -2,10 +2,27 @@
 
 import { html } from "./dom.js";
 import { amount, capital, measure, moment, NONE, plural } from "./format.js";
-import { badge, dotted, fact, reasons, shareFacts, title } from "./parts.js";
+import { ago, badge, dotted, fact, reasons, shareFacts, title } from "./parts.js";
 
 const POOL_TONES = { ready: "good", connecting: "warn", down: "bad" };
 const EVENT_TONES = { warning: "warn", error: "bad" };
+
+function poolBadge(pool) {
+  if (pool.silent_since) return badge("warn", "not answering");
+  if (pool.state === "idle" && pool.known_state === "down") return badge("bad", "down when last tried");
+  const mined = pool.state === "ready" && pool.devices > 0;
+  return badge(POOL_TONES[pool.state] ?? "idle", mined ? `${plural(pool.devices, "card")} mining` : pool.state);
+}
+
+function poolTimes(pool, status) {
+  if (!pool.known_state) return pool.state === "idle" && "Not tried yet";
+  const since = `${pool.known_state} since ${moment(pool.known_since)}`;
+  return dotted(
+    pool.state === pool.known_state ? capital(since) : `When last in use, ${since}`,
+    pool.silent_since && `no answer to shares since ${moment(pool.silent_since)}`,
+    pool.last_heard && `last heard ${ago(pool.last_heard, status)}`,
+  );
+}
 
 export function pools(status) {
   return status.pools.map((pool) =>
@@ -14,9 +31,10 @@ export function pools(status) {
       title(
         pool.name,
         dotted(pool.algorithm, pool.url),
-        badge(POOL_TONES[pool.state] ?? "idle", pool.state === "ready" && pool.devices ? `${plural(pool.devices, "card")} mining` : pool.state),
+        poolBadge(pool),
       ),
-      pool.reason && html(pool.state === "down" ? "p.bad" : "p.quiet", capital(pool.reason)),
+      html("p.bad", capital(pool.reason || pool.known_reason)),
+      html("p.quiet", poolTimes(pool, status)),
       html(
         "dl.facts",
         shareFacts(pool.shares),

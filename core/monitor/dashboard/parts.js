@@ -7,7 +7,7 @@ const USUALLY_LOST = 0.02;
 
 export const badge = (tone, words) => html(`span.badge.${tone}`, capital(words));
 export const figure = (value, unit) => html("p.figure", value, " ", html("small", unit));
-export const rateFigure = (value) => figure(...rateParts(value));
+export const rateFigure = (value, symbol) => figure(...rateParts(value, symbol));
 export const fact = (name, value, tone = "") => html("div", html("dt", name), html(`dd.${tone}`, value));
 export const fault = (name, value, usual = 0) => fact(name, count(value), value > usual ? "warn" : "");
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");

@@ -1,11 +1,11 @@
-"""Reads what a rig's address answered. It may be anything."""
+"""Turns the answer from a rig's address, which may be anything, into a status or a reason."""
 
 from http import HTTPStatus
 from typing import Literal
 
 from pydantic import ValidationError
 
-from hashrig.monitor.status import FORMAT, Health, Record, RunningConfig, Totals
+from hashrig.monitor.status.model import FORMAT, Health, Record, RunningConfig, Totals
 from hashrig.text import printable
 
 _LARGEST_NUMBER = 1e30
@@ -19,7 +19,7 @@ class NoStatus(Exception):
         self.state = state
 
 
-class Brief(Record):
+class BriefStatus(Record):
     """The part of a `Status` that a fleet's table needs."""
 
     format: int
@@ -36,12 +36,11 @@ class _Envelope(Record):
     error: str = ""
 
 
-def read_answer(code: int, body: bytes, rig: str, token_sent: bool) -> Brief:
-    """Raises NoStatus."""
+def read_answer(code: int, body: bytes, rig: str, token_sent: bool) -> BriefStatus:
     if code != HTTPStatus.OK:
         raise NoStatus(_refusal(code, _envelope(body).error, token_sent))
     try:
-        brief = Brief.model_validate_json(body)
+        brief = BriefStatus.model_validate_json(body)
     except ValidationError:
         _require_format(_envelope(body).format)
         raise NoStatus("the answer is not a hashrig status") from None

@@ -1,4 +1,4 @@
-"""The rigs in order, worst first, and their totals."""
+"""Ranks the rigs, worst first, and adds up their figures."""
 
 import re
 import time
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from hashrig.config import Endpoint
-from hashrig.monitor.fleet.answer import Brief
+from hashrig.monitor.fleet.answer import BriefStatus
 
 FORMAT = 1
 
@@ -25,7 +25,7 @@ class Row:
     address: Endpoint | None
     state: State
     problems: list[str]
-    status: Brief | None = None
+    status: BriefStatus | None = None
 
 
 @dataclass
@@ -35,17 +35,19 @@ class AlgorithmSum:
     devices: int = 0
     rate: float = 0.0
     share_rate: float = 0.0
+    unit: str = "H"
 
 
 @dataclass
 class FleetTotals:
-    """Beyond `rigs` and `states`, of the rigs that gave a status."""
+    """All but `rigs` and `states` cover only the rigs that gave a status."""
 
     rigs: int
     states: dict[State, int]
     algorithms: list[AlgorithmSum] = field(default_factory=list)
     devices: int = 0
     mining: int = 0
+    unpriced: int = 0
     accepted: int = 0
     rejected: int = 0
     dropped: int = 0
@@ -81,7 +83,7 @@ def report_of(rows: Iterable[Row]) -> Report:
 
 
 def _rank(row: Row) -> tuple[int, int, int, str, Path]:
-    """In one state: most cards stopped, then most problems, then by name, with rig-2 before rig-10."""
+    """Within a state, order by cards stopped, problems and name, with rig-2 before rig-10."""
     stopped = row.status.totals.devices - row.status.totals.mining if row.status else 0
     name = re.sub("[0-9]+", lambda digits: digits[0].zfill(12), row.rig.casefold())
     return STATES.index(row.state), -stopped, -len(row.problems), name, row.file
@@ -94,6 +96,7 @@ def _totals(rows: list[Row]) -> FleetTotals:
     for rig in (row.status.totals for row in rows if row.status):
         fleet.devices += rig.devices
         fleet.mining += rig.mining
+        fleet.unpriced += rig.unpriced
         fleet.accepted += rig.shares.accepted
         fleet.rejected += rig.shares.rejected
         fleet.dropped += rig.shares.dropped
@@ -102,7 +105,7 @@ def _totals(rows: list[Row]) -> FleetTotals:
         if earnings := rig.earnings:
             fleet.net[earnings.currency] = fleet.net.get(earnings.currency, 0) + earnings.net
         for part in rig.algorithms:
-            total = sums.setdefault(part.algorithm, AlgorithmSum(part.algorithm))
+            total = sums.setdefault(part.algorithm, AlgorithmSum(part.algorithm, unit=part.unit))
             total.rigs += 1
             total.devices += part.devices
             total.rate += part.rate

@@ -1,4 +1,4 @@
-"""One round of questions: which rigs can be asked, and what each of them says."""
+"""Asks each rig of a fleet once."""
 
 import asyncio
 from collections import defaultdict
@@ -15,23 +15,23 @@ _STARTED_TOGETHER = 10
 
 async def survey(rigs: Sequence[FleetRig], client: Client) -> Report:
     rows: list[Row] = []
-    claims: defaultdict[Endpoint, list[FleetRig]] = defaultdict(list)
+    by_address: defaultdict[Endpoint, list[FleetRig]] = defaultdict(list)
     for rig in rigs:
         try:
-            claims[_endpoint(rig)].append(rig)
+            by_address[_endpoint(rig)].append(rig)
         except NoStatus as error:
             rows.append(_unanswered(rig, None, error))
-    questions = []
+    requests = []
     async with asyncio.TaskGroup() as group:
-        for number, (endpoint, claimants) in enumerate(claims.items(), 1):
-            if len(claimants) > 1:
-                rows += (_unanswered(rig, endpoint, _shared(rig, endpoint, claimants)) for rig in claimants)
+        for number, (endpoint, sharers) in enumerate(by_address.items(), 1):
+            if len(sharers) > 1:
+                rows += (_unanswered(rig, endpoint, _shared(rig, endpoint, sharers)) for rig in sharers)
                 continue
-            questions.append(group.create_task(_ask(claimants[0], endpoint, client)))
+            requests.append(group.create_task(_ask(sharers[0], endpoint, client)))
             # Answers are read as they come, so that no rig's time is spent on our work for the others.
             if number % _STARTED_TOGETHER == 0:
                 await asyncio.sleep(0)
-    return report_of([*rows, *(question.result() for question in questions)])
+    return report_of([*rows, *(request.result() for request in requests)])
 
 
 def _endpoint(rig: FleetRig) -> Endpoint:
@@ -48,10 +48,10 @@ def _endpoint(rig: FleetRig) -> Endpoint:
     return endpoint
 
 
-def _shared(rig: FleetRig, endpoint: Endpoint, claimants: list[FleetRig]) -> NoStatus:
-    """None of them is asked, since that would hand one rig's token to another."""
-    other = claimants[claimants[0] is rig].file.name
-    more = f" and {len(claimants) - 2} more" if len(claimants) > 2 else ""
+def _shared(rig: FleetRig, endpoint: Endpoint, sharers: list[FleetRig]) -> NoStatus:
+    """Rigs that share an address are not asked, since that would hand one rig's token to another."""
+    other = sharers[sharers[0] is rig].file.name
+    more = f" and {len(sharers) - 2} more" if len(sharers) > 2 else ""
     advice = (
         "set api.listen to an address that this machine reaches" if endpoint.loopback else "give each its own"
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from hashlib import sha256
 
-from hashrig.pools import limits
+from hashrig.pools.protocol import limits
 
 _AMPLE_EXTRANONCE_BYTES = 3
 
@@ -29,6 +29,8 @@ class CoinbaseTemplate:
     coinbase_hash: str = "sha256d"
     version_mask: int = field(default=0, compare=False)
     """The version bits that may be rolled. Version 0 is the same header under every mask."""
+    first_extranonce2: int = 0
+    """Where the count of extranonce2 starts. It wraps around."""
 
     @property
     def rolls(self) -> int:
@@ -41,7 +43,9 @@ class CoinbaseTemplate:
         return 1 << self.version_mask.bit_count()
 
     def extranonce2(self, roll: int) -> bytes:
-        return (roll % (1 << 8 * self.extranonce2_size)).to_bytes(self.extranonce2_size)
+        return ((self.first_extranonce2 + roll) % (1 << 8 * self.extranonce2_size)).to_bytes(
+            self.extranonce2_size
+        )
 
     def time_of(self, roll: int) -> int:
         return self.time + (roll >> 8 * self.extranonce2_size)

@@ -5,16 +5,25 @@ import re
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
-from hashrig.pools import fields, limits
-from hashrig.pools.context import Context
-from hashrig.pools.events import Emit, LoggedIn, NewJob, Notice, PoolError
-from hashrig.pools.job import Job, Outcome, Share
-from hashrig.pools.reply import Reply
-from hashrig.pools.rpc import JsonRpc
-from hashrig.pools.tasks import race
+from hashrig.pools import (
+    Context,
+    Emit,
+    Job,
+    LoggedIn,
+    NewJob,
+    Notice,
+    Outcome,
+    PoolError,
+    Reply,
+    Share,
+    fields,
+)
+from hashrig.pools.net.rpc import JsonRpc
+from hashrig.pools.protocol import limits
+from hashrig.tasks import race
 
 POLL_SECONDS = 1.0
-"""A header holds only 2**32 nonces, and without long polling this is also how late a new block is seen."""
+"""Polls are frequent because a header holds only 2**32 nonces, and they may be the only news of a block."""
 ROLLED_POLL_SECONDS = 10.0
 LONG_POLL_SECONDS = 3600.0
 _DEFAULT_ROLL_SECONDS = 60
@@ -76,7 +85,7 @@ class Getwork:
                 self._offer(job, emit)
 
     async def _long_poll(self, url: str | None, emit: Emit) -> None:
-        path = self._own_path(url) if url else None
+        path = self._path_on_same_server(url) if url else None
         if url and not path:
             emit(Notice("the long-polling address is on another server, so it is not used"))
         failures = 0
@@ -95,7 +104,7 @@ class Getwork:
             self._long_polling = False
         await asyncio.Event().wait()
 
-    def _own_path(self, url: str) -> str | None:
+    def _path_on_same_server(self, url: str) -> str | None:
         """The login goes with a long poll, so it must stay on the configured server."""
         address = self._context.pool.address
         try:
@@ -118,8 +127,7 @@ class Getwork:
     def _read(self, reply: Reply) -> Job:
         work = reply.required("getwork")
         try:
-            if not isinstance(work, dict):
-                raise ValueError("the result is not an object")
+            work = fields.members(work, "the result")
             data = fields.octets(work.get("data"), "data")
             if len(data) < _NONCE.stop:
                 raise ValueError(f"data has {len(data)} bytes, too few for a header")

@@ -1,37 +1,37 @@
 """Stratum V1, with version rolling (BIP 310) and NiceHash's extranonce subscription."""
 
+import re
 from dataclasses import replace
 
-from hashrig.pools import fields, limits
-from hashrig.pools.context import Context
-from hashrig.pools.dialects.base import StratumBase
+from hashrig.pools import Context, Job, Notice, Outcome, Reply, Share, fields
 from hashrig.pools.dialects.coinbase import CoinbaseTemplate
-from hashrig.pools.events import Greeted, PoolError
-from hashrig.pools.job import Job, Outcome, Share
-from hashrig.pools.reply import Reply
+from hashrig.pools.protocol import limits
+from hashrig.pools.protocol.stratum import StratumConversation
 
 VERSION_MASK = 0x1FFFE000
+_MININGCORE_SESSION = re.compile(r"\b0H[0-9A-V]{11}\b")
+"""miningcore names a connection by its clock, in 13 digits of base 32."""
+_MININGCORE_COINBASE = b"Miningcore"
 
 
-class Stratum(StratumBase):
+class Stratum(StratumConversation):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._extranonce: tuple[bytes, int] | None = None
+        self._extranonce: tuple[bytes, int] = b"", 0
         self._extranonce_changed = False
+        self._program = ""
         self._mask: int | None = None
-        """None until the pool grants version rolling."""
-        self._early_job: Job | None = None
+        """The mask is None until the pool grants version rolling."""
         self.handlers |= {
-            "mining.notify": self._notify,
             "mining.set_extranonce": self._set_extranonce,
             "mining.set_version_mask": self._set_version_mask,
         }
 
     def start(self) -> None:
         if self.context.format.version_rolling and self.context.pool.version_rolling:
-            wishes = {"version-rolling.mask": f"{VERSION_MASK:08x}", "version-rolling.min-bit-count": 2}
-            self.request_extra("mining.configure", [["version-rolling"], wishes], self._on_configured)
-        self.request("mining.subscribe", [self.context.agent], self._on_subscribed)
+            wanted = {"version-rolling.mask": f"{VERSION_MASK:08x}", "version-rolling.min-bit-count": 2}
+            self.request_extra("mining.configure", [["version-rolling"], wanted], self._on_configured)
+        super().start()
 
     def submit(self, share: Share) -> int | Outcome:
         template = _template(share.job)
@@ -48,6 +48,23 @@ class Stratum(StratumBase):
         if self._mask is not None:
             params.append(f"{version & self._mask:08x}")
         return self.request_verdict("mining.submit", params)
+
+    def judge(self, reply: Reply) -> Outcome:
+        outcome, job, context = reply.outcome(), self.job, self.context
+        # Some pools judge by a new difficulty before its job, and those rejects say nothing.
+        if job and job.difficulty == float(self.difficulty) and context.pool_multiplier.refuted_by(outcome):
+            self.emit(
+                Notice(f"shares are rejected, so the difficulty multiplier is {context.multiplier} again")
+            )
+            self._issue(replace(job, target=context.target(self.difficulty), clean=True))
+        return outcome
+
+    def _choose_multiplier(self, coinbase: bytes) -> None:
+        program = "miningcore" if _MININGCORE_COINBASE in coinbase else self._program
+        if not self.context.pool.difficulty_multiplier and (
+            notice := self.context.pool_multiplier.choose(program, self.context.format)
+        ):
+            self.emit(notice)
 
     def _on_configured(self, reply: Reply) -> None:
         match reply.result:
@@ -66,17 +83,12 @@ class Stratum(StratumBase):
             if self.job:
                 self._issue(replace(self.job, clean=False))
 
-    def _on_subscribed(self, reply: Reply) -> None:
+    def on_subscribed(self, reply: Reply) -> None:
         if not isinstance(reply.result, list):
             raise self.misunderstood("mining.subscribe", reply)
-        try:
-            self._set_extranonce(fields.items(reply.result, 3, "the result")[1:])
-        except ValueError as error:
-            raise PoolError("dialect", f"the reply to mining.subscribe is not Stratum V1: {error}") from None
-        self.emit(Greeted())
-        self.authorize()
-        if self._early_job:
-            self._bind_extranonce(self._early_job)
+        subscriptions, extranonce1, size, *_ = fields.items(reply.result, 3, "the result")
+        self._set_extranonce([extranonce1 or "", size])
+        self._program = "miningcore" if _MININGCORE_SESSION.search(str(subscriptions)) else ""
 
     def _set_extranonce(self, params: object) -> None:
         first, size, *_ = fields.items(params, 2)
@@ -87,41 +99,41 @@ class Stratum(StratumBase):
         self._extranonce_changed |= self.job is not None and extranonce != self._extranonce
         self._extranonce = extranonce
 
-    def _notify(self, params: object) -> None:
+    def on_notify(self, params: object) -> None:
+        match params:
+            case [_, str(), str(word), *rest] if len(rest) < 5 and len(word.removeprefix("0x")) == 64:
+                raise self.wrong_pool("jobs with a header hash and a seed")
         name, previous, head, tail, branches, version, bits, time, *rest = fields.items(params, 8)
         branches = fields.items(branches, 0, "the merkle branch")
         if len(branches) > limits.MERKLE_BRANCHES:
             raise ValueError(f"{len(branches)} merkle branches are more than {limits.MERKLE_BRANCHES}")
+        extranonce1, size = self._extranonce
         template = CoinbaseTemplate(
             version=int.from_bytes(fields.octets(version, "version", 4)),
             previous=fields.swap4(fields.octets(previous, "prevhash", 32)),
-            head=fields.octets(head, "coinb1"),
-            extranonce2_size=0,
+            head=fields.octets(head, "coinb1") + extranonce1,
+            extranonce2_size=size,
             tail=fields.octets(tail, "coinb2"),
             branches=tuple(fields.octets(branch, "a merkle branch", 32) for branch in branches),
             time=int.from_bytes(fields.octets(time, "ntime", 4)),
             bits=int.from_bytes(fields.octets(bits, "nbits", 4)),
             coinbase_hash=self.context.format.coinbase_hash,
+            # Without an extranonce1, other rigs get the very same coinbase.
+            first_extranonce2=0 if extranonce1 else int.from_bytes(self.context.random_bytes(size)),
         )
         name = fields.job_id(name)
+        if self.job is None:
+            self._choose_multiplier(template.head + template.tail)
         job = Job(
             str(name),
             template,
             self.context.target(self.difficulty),
-            clean=bool(rest) and fields.flag(rest[0]),
+            # After a new extranonce the pool builds other coinbases, so older shares would fail.
+            clean=(bool(rest) and fields.flag(rest[0])) or self._extranonce_changed,
             difficulty=float(self.difficulty),
             reference=name,
         )
-        self._bind_extranonce(job)
-
-    def _bind_extranonce(self, job: Job) -> None:
-        if self._extranonce is None:
-            self._early_job = job
-            return
-        extranonce1, size = self._extranonce
-        template = replace(_template(job), head=_template(job).head + extranonce1, extranonce2_size=size)
-        # From this job on the pool builds coinbases with the new extranonce, so older shares would fail.
-        self._issue(replace(job, template=template, clean=job.clean or self._extranonce_changed))
+        self._issue(job)
         self._extranonce_changed = False
 
     def _issue(self, job: Job) -> None:

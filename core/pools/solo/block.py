@@ -23,9 +23,8 @@ _LOCK_TIME = bytes(4)
 def compact_size(number: int) -> bytes:
     if number < 0xFD:
         return bytes([number])
-    return (
-        b"\xfd" + number.to_bytes(2, "little") if number <= 0xFFFF else b"\xfe" + number.to_bytes(4, "little")
-    )
+    marker, size = (b"\xfd", 2) if number <= 0xFFFF else (b"\xfe", 4)
+    return marker + number.to_bytes(size, "little")
 
 
 def _sized(data: bytes) -> bytes:
@@ -51,11 +50,13 @@ def merkle_branches(txids: Sequence[bytes]) -> tuple[bytes, ...]:
 
 @dataclass(frozen=True)
 class Payout:
-    """What the rig brings to each template."""
+    """The rig's own choices for a block, which no template gives."""
 
     script: bytes
     coinbase_hash: str
     version_rolling: bool
+    segwit: bool | None = None
+    """What the node has said to a proposal, for the templates that do not show whether segwit is active."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Candidate:
     segwit: bool
     transaction_count: int
     body: bytes = field(repr=False)
-    """All that follows the coinbase."""
+    """The bytes that follow the coinbase."""
     long_poll_id: str | None
 
     def block(self, roll: int, version: int, nonce: int) -> bytes:
@@ -84,11 +85,11 @@ def read_template(template: object, payout: Payout, salt: bytes) -> Candidate:
     """`salt` keeps rigs that share an address from hashing the same headers. Raises ValueError."""
     if not isinstance(template, dict):
         raise ValueError("the result is not an object")
-    segwit = "segwit" in _rules(template) and "default_witness_commitment" in template
     height = fields.whole(template.get("height"), "height", 1, 2**31 - 1)
     transactions = [
         _transaction(item) for item in fields.items(template.get("transactions"), 0, "transactions")
     ]
+    segwit = _has_segwit(template, transactions, payout.segwit)
     body = b"".join(data for _, data in transactions)
     if template.get("mweb"):
         body += b"\x01" + fields.octets(template["mweb"], "mweb")
@@ -124,6 +125,19 @@ def read_template(template: object, payout: Payout, salt: bytes) -> Candidate:
     )
 
 
+def _has_segwit(
+    template: Mapping[str, Any], transactions: Sequence[tuple[bytes, bytes]], known: bool | None
+) -> bool:
+    """Whether the block needs the commitment and the coinbase's witness.
+
+    bcoin offers a commitment before segwit, and refuses a witness then. Feathercoin lists no rule with
+    segwit active. Both send `weightlimit` only once it is.
+    """
+    certain = "segwit" in _rules(template) or any(data[4:5] == b"\x00" for _, data in transactions)
+    likely = "weightlimit" in template if known is None else known
+    return (certain or likely) and bool(template.get("default_witness_commitment"))
+
+
 def _rules(template: Mapping[str, Any]) -> list[str]:
     """The active rules. A "!" marks one that a miner must understand to make a valid block."""
     rules = [str(rule) for rule in fields.items(template.get("rules") or [], 0, "rules")]
@@ -137,7 +151,7 @@ def _rules(template: Mapping[str, Any]) -> list[str]:
 
 
 def _transaction(item: object) -> tuple[bytes, bytes]:
-    """Its id in header order, and its bytes. Nodes from before segwit call the id "hash"."""
+    """A transaction's id in header order, and its bytes. Nodes from before segwit call the id "hash"."""
     if not isinstance(item, dict):
         raise ValueError("a transaction is not an object")
     txid = fields.octets(item.get("txid", item.get("hash")), "a transaction's txid", 32)
@@ -146,8 +160,8 @@ def _transaction(item: object) -> tuple[bytes, bytes]:
 
 def _flags(template: Mapping[str, Any]) -> bytes:
     """What the node asks to have in the coinbase script, if it fits."""
-    wishes = template.get("coinbaseaux")
-    values = wishes.values() if isinstance(wishes, dict) else ()
+    wanted = template.get("coinbaseaux")
+    values = wanted.values() if isinstance(wanted, dict) else ()
     flags = b"".join(fields.octets(value, "coinbaseaux") for value in values)
     return _sized(flags) if 0 < len(flags) <= _MAX_FLAG_BYTES else b""
 

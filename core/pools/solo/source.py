@@ -3,18 +3,27 @@
 import asyncio
 import itertools
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from hashrig.algorithm.record import Algorithm
-from hashrig.pools import fields
-from hashrig.pools.context import Context
-from hashrig.pools.events import Alive, Emit, LoggedIn, NewJob, Notice, PoolError
-from hashrig.pools.job import Job, Outcome, Share
-from hashrig.pools.rpc import JsonRpc
+from hashrig.pools import (
+    Alive,
+    Context,
+    Emit,
+    Job,
+    LoggedIn,
+    NewJob,
+    Notice,
+    Outcome,
+    PoolError,
+    Share,
+    fields,
+)
+from hashrig.pools.net.rpc import JsonRpc
 from hashrig.pools.solo.block import RULES, Candidate, Payout, read_template
-from hashrig.pools.solo.courier import Courier
+from hashrig.pools.solo.delivery import BlockDelivery
 from hashrig.pools.solo.store import FoundBlock
-from hashrig.pools.tasks import race, sleep_unless
+from hashrig.tasks import race, sleep_unless
 
 POLL_SECONDS = 1.0
 REFRESH_SECONDS = 10
@@ -22,13 +31,13 @@ REFRESH_SECONDS = 10
 LONG_POLL_SECONDS = 3600.0
 CANDIDATES_KEPT = 32
 EASIEST_TARGET = 2**242
-"""On regtest every second hash solves a block, which would bury the checker. Real chains are far harder."""
+"""On regtest every second hash solves a block, which would overload the checker. Real chains are harder."""
 _QUICK_HASH_OPS, _MOST_EASING = 2000, 64
-_NO_VERDICT_ON_A_PROPOSAL = ("inconclusive", "duplicate", "prevblk", "high-hash")
+_INCONCLUSIVE = ("inconclusive", "duplicate", "prevblk", "high-hash")
 
 
 def easiest_target(algorithm: Algorithm) -> int:
-    """A slow hash gets an easier one, so that a CPU still finds blocks on regtest."""
+    """A slow hash gets an easier target, so that a CPU still finds blocks on regtest."""
     slowness = algorithm.cost.logic_ops // _QUICK_HASH_OPS if algorithm.cost else 1
     return EASIEST_TARGET * max(1, min(slowness, _MOST_EASING))
 
@@ -37,14 +46,14 @@ def easiest_target(algorithm: Algorithm) -> int:
 class _Tip:
     """Of the blocks with one parent only one can count, so they go to the node one at a time."""
 
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
-    taken: bool = False
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    solved: bool = False
 
 
 class SoloSource:
     def __init__(self, context: Context, rpc: JsonRpc) -> None:
         self._context, self._rpc = context, rpc
-        self._courier = Courier(context, rpc)
+        self._delivery = BlockDelivery(context, rpc)
         self._numbers = itertools.count()
         self._candidates: dict[object, tuple[Candidate, _Tip]] = {}
         self._tip = _Tip()
@@ -52,25 +61,23 @@ class SoloSource:
         self._long_polling = False
 
     async def run(self, emit: Emit) -> None:
-        await self._courier.resend()
+        await self._delivery.resend()
         self._payout = await self._check_payout()
         emit(LoggedIn())
-        first = await self._fetch()
-        await self._propose(first)
-        self._offer(first, emit, clean=True)
+        self._offer(await self._first_candidate(), emit, clean=True)
         await race(self._poll(emit), self._long_poll(emit))
 
     async def submit(self, share: Share) -> Outcome:
         if share.job.reference not in self._candidates:
             return Outcome("dropped", f"its template is more than {CANDIDATES_KEPT} jobs old", stale=True)
         candidate, tip = self._candidates[share.job.reference]
-        async with tip.turn:
-            if tip.taken:
+        async with tip.lock:
+            if tip.solved:
                 return Outcome("dropped", f"block {candidate.height} is already found", stale=True)
             block = FoundBlock(candidate.height, candidate.block(share.roll, share.version, share.nonce))
-            outcome = await self._courier.deliver(block)
-            tip.taken = outcome.kind == "accepted" or outcome.stale
-        if tip.taken:
+            outcome = await self._delivery.deliver(block)
+            tip.solved = outcome.kind == "accepted" or outcome.stale
+        if tip.solved:
             # Should the node come back to this parent, the jobs from then on must count again.
             self._tip = _Tip() if tip is self._tip else self._tip
             self._poll_now.set()
@@ -105,14 +112,24 @@ class SoloSource:
         except ValueError as error:
             raise PoolError("job", f"cannot use the node's block template: {error}") from None
 
-    async def _propose(self, candidate: Candidate) -> None:
+    async def _first_candidate(self) -> Candidate:
         """Have the node check all but the proof of work, before any power is spent."""
+        first = await self._fetch()
+        if (fault := await self._propose(first)) is None:
+            return first
+        self._payout = replace(self._payout, segwit=not first.segwit)
+        second = await self._fetch()
+        if second.segwit != first.segwit and await self._propose(second) is None:
+            return second
+        hint = "; check algorithm and coinbase_hash" if "mrklroot" in fault else ""
+        raise PoolError("job", f"the node would refuse our blocks: {fault}{hint}")
+
+    async def _propose(self, candidate: Candidate) -> str | None:
+        """The fault that the node finds in the block, if any."""
         block = candidate.block(0, candidate.headers.versions - 1, 0)
         request = {"mode": "proposal", "data": block.hex(), "rules": list(RULES)}
         fault = (await self._rpc.call("getblocktemplate", [request])).result
-        if isinstance(fault, str) and not any(word in fault for word in _NO_VERDICT_ON_A_PROPOSAL):
-            hint = "; check algorithm and coinbase_hash" if "mrklroot" in fault else ""
-            raise PoolError("job", f"the node would refuse our blocks: {fault}{hint}")
+        return fault if isinstance(fault, str) and not any(word in fault for word in _INCONCLUSIVE) else None
 
     def _offer(self, candidate: Candidate, emit: Emit, clean: bool) -> None:
         if clean:
@@ -135,7 +152,7 @@ class SoloSource:
         while True:
             seconds = REFRESH_SECONDS if self._long_polling else POLL_SECONDS
             await sleep_unless(self._poll_now, min(seconds, self._context.pool.timeout / 4))
-            await self._courier.resend()
+            await self._delivery.resend()
             old = self._current
             new = await self._fetch()
             emit(Alive())

@@ -10,6 +10,7 @@ from hashrig import storage
 FORMAT_VERSION = 1
 ANSWERED_BLOCKS_KEPT = 100
 HEADER_BYTES = 80
+_FOLDER = "blocks"
 
 
 @dataclass(frozen=True)
@@ -23,20 +24,16 @@ class FoundBlock:
 
 
 class BlockStore:
-    """The blocks that were found for one node."""
+    """The blocks that were found for one node. Only `file_name` never waits for the disk."""
 
     def __init__(self, node: str) -> None:
         self._node = node
         self._tag = sha256(node.encode()).hexdigest()[:8]
-        self.folder = storage.state_dir("blocks")
 
-    def path(self, block: FoundBlock) -> Path:
-        return (
-            self.folder
-            / f"{self._tag}-{block.height:09}-{sha256(block.header).hexdigest()[:16]}.pending.json"
-        )
+    def file_name(self, block: FoundBlock) -> str:
+        return f"{self._tag}-{block.height:09}-{sha256(block.header).hexdigest()[:16]}.pending.json"
 
-    def save(self, block: FoundBlock) -> None:
+    def save(self, block: FoundBlock) -> Path:
         """Raises OSError."""
         document = {
             "version": FORMAT_VERSION,
@@ -44,17 +41,19 @@ class BlockStore:
             "height": block.height,
             "block": block.data.hex(),
         }
-        self.folder.mkdir(parents=True, exist_ok=True)
-        storage.write_atomically(self.path(block), json.dumps(document).encode())
+        path = storage.state_dir(_FOLDER) / self.file_name(block)
+        storage.write_atomically(path, json.dumps(document).encode())
+        return path
 
     def pending(self) -> list[Path]:
-        """Lowest first, since one may build on another."""
-        return sorted(self.folder.glob(f"{self._tag}-*.pending.json"))
+        """The unanswered blocks, lowest first, since one may build on another."""
+        return sorted(storage.state_dir(_FOLDER).glob(f"{self._tag}-*.pending.json"))
 
-    def settle(self, path: Path, state: str) -> None:
+    def settle(self, file_name: str, state: str) -> None:
         """Raises OSError."""
-        path.replace(path.with_name(path.name.replace(".pending.", f".{state}.")))
-        storage.keep_newest(self.folder, f"*.{state}.json", ANSWERED_BLOCKS_KEPT)
+        folder = storage.state_dir(_FOLDER)
+        (folder / file_name).replace(folder / file_name.replace(".pending.", f".{state}."))
+        storage.keep_newest(folder, f"*.{state}.json", ANSWERED_BLOCKS_KEPT)
 
 
 def read_block(path: Path) -> FoundBlock:

@@ -4,9 +4,10 @@ from unittest import SkipTest
 
 from hashrig.algorithm import Algorithm, DoesNotFit, KnownAnswer, Work
 from hashrig.algorithm.plan import Tuning
+from hashrig.algorithm.registry import installed_plugins
 from hashrig.algorithm.work import MAX_TARGET
-from hashrig.devices.selftest import answer_fault
-from hashrig.devices.trial import open_device, plugins
+from hashrig.devices.runtime.selftest import answer_fault
+from hashrig.devices.trials.trial import open_device
 from hashrig.testing.conformance.kernel import LoadedKernel, small, some_work
 from hashrig.testing.conformance.verdict import require
 
@@ -33,7 +34,7 @@ def one_buffer_and_several(device: str, name: str, tuning: Tuning) -> None:
 
 
 def whole_dataset(device: str, name: str, tuning: Tuning, answer: KnownAnswer, parts: int) -> None:
-    algorithm = plugins().algorithm(name)
+    algorithm = installed_plugins().algorithm(name)
     with _in_buffers(parts, device, algorithm, tuning, answer.work) as kernel:
         fault = answer_fault(kernel.searcher, answer)
         require(not fault, str(fault))

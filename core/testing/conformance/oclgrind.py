@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 from unittest import SkipTest
 
-from hashrig.algorithm import Algorithm, DoesNotFit, Launch, Plan, PlanRequest
+from hashrig.algorithm import Algorithm, DoesNotFit, Launch, Plan, PlanError, PlanRequest
 from hashrig.algorithm.work import MAX_TARGET
-from hashrig.devices.child import ChildFailed, in_child
 from hashrig.devices.info import DeviceError
-from hashrig.devices.runtime import Device
-from hashrig.devices.searcher import Searcher
+from hashrig.devices.runtime.device import Device
+from hashrig.devices.runtime.searcher import Searcher
+from hashrig.process.calls import ChildFailed, in_child
 from hashrig.testing.conformance.kernel import LoadedKernel, small
 from hashrig.testing.conformance.verdict import Nonconformity, require
 
@@ -70,27 +70,37 @@ def _for_the_simulator(algorithm: Algorithm, edit: tuple[str, str] | None, prefa
             found = any(edit[0] in launch.program.source for launch in plan.search)
             require(found, f"`shortened` names '{edit[0]}', which no search kernel has")
         setup = tuple(replace(setup, launch=edited(setup.launch)) for setup in plan.setup)
-        return replace(plan, search=tuple(map(edited, plan.search)), setup=setup)
+        return replace(
+            plan,
+            search=tuple(map(edited, plan.search)),
+            per_job=tuple(map(edited, plan.per_job)),
+            setup=setup,
+        )
 
     if dataset := algorithm.dataset:
         items = dataset.item_bytes
-        tiny = replace(dataset.epoch(0), cache_bytes=7 * items, dataset_bytes=dataset.fewest_items * items)
+        cache_bytes = 7 * items if dataset.epoch(0).cache_bytes else 0
+        tiny = replace(dataset.epoch(0), cache_bytes=cache_bytes, dataset_bytes=dataset.fewest_items * items)
         dataset = replace(dataset, epoch=lambda _: tiny)
     return replace(algorithm, planner=planner, dataset=dataset)
 
 
 def _smallest(algorithm: Algorithm, rolling: bool) -> LoadedKernel:
-    """A GPU's plan in the least memory that it takes, with a dataset in two buffers."""
+    """A GPU's plan in the least memory and work-group that it takes, with a dataset in two buffers."""
     room = algorithm.dataset.epoch(0).dataset_bytes * 5 // 8 if algorithm.dataset else 1 << 20
     load = partial(LoadedKernel, algorithm, {"path": "portable"}, rolling=rolling, load=Searcher)
-    device = Device.open(_DEVICE)
+    device, group = Device.open(_DEVICE), 16
     while True:
         try:
-            return load(device=device, gpu=True, max_work_group=16, compute_units=1, max_buffer=room)
+            return load(device=device, gpu=True, max_work_group=group, compute_units=1, max_buffer=room)
         except DoesNotFit as refusal:
             if room >= device.info.limits.memory:
                 raise Nonconformity(f"even at its smallest, {refusal}") from refusal
             room *= 2
+        except PlanError:
+            if group >= device.info.limits.max_work_group:
+                raise
+            group *= 2
 
 
 def _load(algorithm: Algorithm, edit: tuple[str, str] | None, rolling: bool) -> LoadedKernel:
@@ -103,10 +113,13 @@ def _load(algorithm: Algorithm, edit: tuple[str, str] | None, rolling: bool) -> 
 
 
 def _simulate(name: str, rolling: bool, shorten: bool) -> None:
-    """Two work-groups, the last one part full; then both ends of the largest batch."""
+    """Run two work-groups, the last one part full, and then both ends of the largest batch."""
     edit = small(name).shortened if shorten else None
     with _load(small(name), edit, rolling) as kernel:
         plan, count = kernel.plan, kernel.group + 1
+        if plan.solution_bytes:
+            _simulate_solver(kernel, bool(edit))
+            return
         found = (
             kernel.searcher.search(kernel.works, 5, count, MAX_TARGET) if edit else kernel.shares(5, count)
         )
@@ -116,3 +129,12 @@ def _simulate(name: str, rolling: bool, shorten: bool) -> None:
         if any(buffer.role == "scratch" for buffer in plan.buffers) and plan.max_batch > count:
             os.environ["OCLGRIND_QUICK"] = "1"  # Only the first and the last work-group run.
             kernel.searcher.search(kernel.works, 0, plan.max_batch, 0)
+
+
+def _simulate_solver(kernel: LoadedKernel, shortened: bool) -> None:
+    """Search a nonce that has a solution, so that the code that reports one runs too."""
+    if shortened:
+        kernel.searcher.search(kernel.works, 5, 1, kernel.easiest)
+    else:
+        nonce = next((n for n in range(5, 5 + kernel.count) if kernel.hashes(n, 1)), 5)
+        kernel.shares(nonce, 1, kernel.easiest)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from hashrig.algorithm.work import MAX_TARGET
-from hashrig.devices.batch import HIT_CAPACITY
+from hashrig.devices.runtime.batch import HIT_CAPACITY
 from hashrig.testing.conformance.kernel import LoadedKernel
 from hashrig.testing.conformance.verdict import require
 
@@ -16,10 +16,10 @@ def _first(kernel: LoadedKernel) -> int:
 
 
 def known_answers(kernel: LoadedKernel) -> None:
-    """At either end of a large batch. With a small dataset, the answer is the checker's."""
+    """Each answer is found at either end of a large batch. A small dataset has only the checker."""
     gpu, end = kernel.device.info.kind == "gpu", 1 << kernel.algorithm.format.nonce_bits
     count = min(kernel.plan.max_batch, end, (1 << 24) + 3 if gpu else kernel.count)
-    own = [(a.work, a.nonce) for a in kernel.algorithm.known_answers if kernel.searcher.serves(a.work)]
+    own = [(a.work, a.nonce) for a in kernel.searcher.known_answers()]
     for work, nonce in own or [(kernel.work, end // 2)]:
         digest = kernel.digest(work, nonce)
         size = min(count, max(kernel.count, 16 * MAX_TARGET // (digest.value + 1)))
@@ -73,12 +73,21 @@ def overflow_of_the_results(kernel: LoadedKernel) -> None:
 
 
 def batches_in_flight(kernel: LoadedKernel) -> None:
-    """Each keeps its own work and results."""
+    """Batches that are queued together keep their own work and results."""
     other = kernel.searcher.versions(replace(kernel.work, header=kernel.work.header[::-1]))
     count, order = min(9, kernel.plan.max_batch), (kernel.works, other, kernel.works)
     for batch in reversed([kernel.searcher.start(works, 5, count, MAX_TARGET) for works in order]):
         kernel.confirm(hits := batch.hits())
-        require(len(hits) == batch.hashes, f"{len(hits)} of {batch.hashes} hashes were reported")
+        wanted = count * kernel.plan.headers
+        require(len(hits) == wanted, f"{len(hits)} of {wanted} hashes were reported")
+
+
+def abandoned_batch(kernel: LoadedKernel) -> None:
+    """A batch that is given up between two slices leaves nothing behind that spoils the next."""
+    batch = kernel.searcher.start(kernel.works, 900, min(9, kernel.plan.max_batch), MAX_TARGET)
+    batch.abandon()
+    kernel.confirm(batch.hits())
+    kernel.shares(5, 9)
 
 
 def change_of_period(kernel: LoadedKernel) -> None:
@@ -87,13 +96,15 @@ def change_of_period(kernel: LoadedKernel) -> None:
 
 
 def busy_device(kernel: LoadedKernel) -> None:
-    """As many right hashes as chance says. Races show only when the whole device is at work."""
+    """A full device gives as many right hits as chance says. Some races show only then."""
     first = _first(kernel)
     count = min(kernel.plan.max_batch, 1 << 22, first)
-    expected = min(900, count)
-    target = MAX_TARGET * expected // (count * kernel.plan.headers)
+    target = kernel.searcher.target_for(min(900, count), count)
+    expected = kernel.searcher.expected_hits(count, target)
     kernel.confirm(hits := kernel.searcher.search(kernel.works, first, count, target))
-    require(abs(len(hits) - expected) < 6 * expected**0.5, f"{len(hits)} hits, where chance gives {expected}")
+    require(
+        abs(len(hits) - expected) < 6 * expected**0.5, f"{len(hits)} hits, where chance gives {expected:.0f}"
+    )
 
 
 FOR_EVERY_KERNEL = (

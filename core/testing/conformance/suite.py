@@ -1,18 +1,21 @@
 """Which checks an algorithm gets."""
 
+import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from unittest import SkipTest
 
-from hashrig.algorithm import Algorithm, KnownAnswer, PlanError
+from hashrig.algorithm import Algorithm, KnownAnswer, Plan, PlanError
+from hashrig.algorithm.choices import Choices
 from hashrig.algorithm.plan import PATH, Tuning
+from hashrig.algorithm.registry import installed_plugins
 from hashrig.devices.info import DeviceInfo, SelfTestError
-from hashrig.devices.lab import Voice
-from hashrig.devices.trial import host_hasher, open_device, plugins
-from hashrig.devices.vector_checks import Check, misfit
-from hashrig.testing.conformance import datasets, oclgrind, planners, searches
-from hashrig.testing.conformance.kernel import LoadedKernel, default_device, small
+from hashrig.devices.runtime.planning import plan_spec
+from hashrig.devices.trials.trial import host_hasher, open_device
+from hashrig.devices.trials.vector_checks import Check, misfit
+from hashrig.testing.conformance import datasets, oclgrind, planners, searches, solvers
+from hashrig.testing.conformance.kernel import LoadedKernel, default_device, small, some_work
 from hashrig.testing.conformance.verdict import Nonconformity, require
 
 
@@ -30,8 +33,8 @@ class Case:
         return self.name
 
 
-def outcome(_: Voice, case: Case) -> Check:
-    """For `Lab.call`, which reports any other failure itself, and then starts the driver afresh."""
+def outcome(case: Case) -> Check:
+    """Run a case in a `TrialProcess`, which reports any other error itself."""
     try:
         case.run()
     except SkipTest as reason:
@@ -43,8 +46,8 @@ def outcome(_: Voice, case: Case) -> Check:
 
 def cases(name: str, device: DeviceInfo | None = None) -> list[Case]:
     """Every check of an installed algorithm, on `device` or the one that HASHRIG_TEST_DEVICE names."""
-    algorithm, device = plugins().algorithm(name), device or default_device()
-    name, paths = algorithm.name, PATH.values if device.kind == "gpu" else PATH.values[:1]
+    algorithm, device = installed_plugins().algorithm(name), device or default_device()
+    name, paths = algorithm.name, _paths(algorithm, device)
     found = [Case("has known answers", partial(_has_answers, name))]
     found += [
         Case(f"checker: {answer.name}", partial(_checker, name, answer), long=bool(algorithm.dataset))
@@ -60,15 +63,32 @@ def cases(name: str, device: DeviceInfo | None = None) -> list[Case]:
     ]
 
 
+def _plan(name: str, device: DeviceInfo, tuning: Tuning) -> Plan | None:
+    """None if the planner fails. The planner's own check then says why."""
+    with contextlib.suppress(Exception):
+        return plan_spec(small(name), device.limits, some_work(small(name)), Choices(tuning)).plan()
+    return None
+
+
+def _paths(algorithm: Algorithm, device: DeviceInfo) -> list[str]:
+    """Each kernel that the device can run, once."""
+    own = [path for path in algorithm.paths if _plan(algorithm.name, device, {PATH.name: path})]
+    return [*(own or ["fast"]), *(["portable"] if device.kind == "gpu" or own else [])]
+
+
 def _modes(algorithm: Algorithm) -> list[tuple[bool, str]]:
     return [(False, ""), (True, " with version rolling")][: 1 + algorithm.format.version_rolling]
 
 
 def _on_device(algorithm: Algorithm, device: DeviceInfo, tuning: Tuning) -> Iterator[Case]:
     where, gpu = (device.id, algorithm.name, tuning), device.kind == "gpu"
+    plan = _plan(algorithm.name, device, tuning)
     checks = [*searches.FOR_EVERY_KERNEL]
     checks += [searches.carry_into_the_high_word] * (algorithm.format.nonce_bits > 32)
     checks += [searches.change_of_period] * bool(algorithm.period_blocks) + [searches.busy_device] * gpu
+    checks += [searches.abandoned_batch] * bool(plan and plan.sliced)
+    if plan and plan.solution_bytes:
+        checks = [*solvers.FOR_EVERY_SOLVER]
     for rolling, label in _modes(algorithm):
         for check in checks:
             title = check.__name__.replace("_", " ")
@@ -88,18 +108,18 @@ def _on_device(algorithm: Algorithm, device: DeviceInfo, tuning: Tuning) -> Iter
 
 
 def _has_answers(name: str) -> None:
-    require(plugins().algorithm(name).known_answers, "with none, kernel and checker may be wrong together")
+    require(
+        installed_plugins().algorithm(name).known_answers,
+        "with none, kernel and checker may be wrong together",
+    )
 
 
 def _checker(name: str, answer: KnownAnswer) -> None:
     host = host_hasher(name, False)
     problem = misfit(host.algorithm, answer)
     require(not problem, str(problem))
-    got, stated = host.hash(answer.work, answer.nonce), answer.digest
-    where = f"header {answer.work.header.hex()} nonce {answer.nonce:#x}: the checker's"
-    require(got.value == stated.value, f"{where} hash is {got.value:064x}, the known one {stated.value:064x}")
-    same_extra = not stated.extra or got.extra == stated.extra
-    require(same_extra, f"{where} extra is {got.extra.hex()}, the known one {stated.extra.hex()}")
+    fault = host.answer_fault(answer)
+    require(not fault, f"header {answer.work.header.hex()} nonce {answer.nonce:#x}: by the checker {fault}")
 
 
 _loaded: dict[object, LoadedKernel] = {}
@@ -121,7 +141,7 @@ def _search(
 
 
 def _alone(check: Callable[..., None], *arguments: object) -> None:
-    """With all of the device's memory."""
+    """Run a check with no other kernel loaded."""
     _unload()
     check(*arguments)
 

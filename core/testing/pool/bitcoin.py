@@ -3,12 +3,13 @@
 import struct
 from collections.abc import Callable
 from hashlib import sha256
-from typing import Any
+from typing import Any, ClassVar
 
 from hashrig.testing.pool import fields
 from hashrig.testing.pool.fields import Message
-from hashrig.testing.pool.miner import Miner, OpenJob
 from hashrig.testing.pool.records import Refusal
+from hashrig.testing.pool.session import OpenJob, PoolSession
+from hashrig.testing.pool.stratum import StratumSession
 
 VERSION = 0x20000000
 BITS = 0x1B00FFFF
@@ -31,26 +32,12 @@ def _header(job: OpenJob, version: int, merkle_root: bytes, ntime: int) -> bytes
     return struct.pack("<I32s32sII", version, job.previous_block, merkle_root, ntime, BITS)
 
 
-class Stratum(Miner):
-    name = "stratum"
-    family = "bitcoin"
-
-    _subscribed = False
+class Stratum(StratumSession):
+    opening = ()
     _version_mask: int | None = None
 
-    @classmethod
-    def opens_with(cls, request: Message) -> bool:
-        return True
-
     def methods(self) -> dict[str, Callable[[Any], object]]:
-        return {
-            "mining.configure": self._configure,
-            "mining.subscribe": self._subscribe,
-            "mining.authorize": self._authorize,
-            "mining.extranonce.subscribe": lambda _: True,
-            "mining.suggest_difficulty": lambda _: True,
-            "mining.ping": lambda _: "pong",
-        }
+        return {**super().methods(), "mining.configure": self._configure}
 
     def _configure(self, params: Any) -> Message:
         match params:
@@ -62,14 +49,8 @@ class Stratum(Miner):
                 return {"version-rolling": True, "version-rolling.mask": f"{self._version_mask:08x}"}
         return {"version-rolling": False}
 
-    def _subscribe(self, _: Any) -> list[object]:
-        self._subscribed = True
+    def subscription(self) -> object:
         return [[["mining.notify", self.extranonce]], self.extranonce, self.pool.extranonce2_size]
-
-    def _authorize(self, params: Any) -> bool:
-        if not self._subscribed:
-            raise Refusal("not-subscribed")
-        return self.log_in(*fields.texts(params, 1, 2))
 
     def _coinbase(self, job: OpenJob) -> tuple[bytes, bytes]:
         """What comes before the two extranonces, and what comes after."""
@@ -104,12 +85,11 @@ class Stratum(Miner):
         for branch in self._branches(job):
             root = _sha256_twice(root + branch)
         header = _header(job, VERSION & ~mask | bits, root, fields.number("ntime", ntime, 4))
-        await self.judge(job, header, fields.number("the nonce", nonce, 4))
+        await self.check_share(job, header, fields.number("the nonce", nonce, 4))
 
 
-class Getwork(Miner):
-    name = "getwork"
-    family = "bitcoin"
+class Getwork(PoolSession):
+    http_headers: ClassVar = {"X-Long-Polling": "/longpoll", "X-Roll-NTime": "Y"}
 
     def methods(self) -> dict[str, Callable[[Any], object]]:
         return {"getwork": self._fresh_work}
@@ -123,7 +103,7 @@ class Getwork(Miner):
         return {"result": False, "error": None, "reject-reason": str(refusal)}
 
     def announce(self, job: OpenJob) -> None:
-        """The miner comes and asks."""
+        """Nothing is pushed, because the miner polls for work."""
 
     def _fresh_work(self, _: Any) -> Message:
         self.new_job(clean=False)
@@ -139,7 +119,7 @@ class Getwork(Miner):
         data = fields.octets("data", text, 128 if swapped else 80)
         data = _swap_words(data) if swapped else data
         root, ntime, nonce = struct.unpack_from("<32sI4xI", data, 36)
-        job = self.job_holding(root)
+        job = self.job_with_content(root)
         if data[:76] != _header(job, VERSION, root, ntime):
             raise Refusal("malformed", "the header was changed")
-        await self.judge(job, data[:76], nonce)
+        await self.check_share(job, data[:76], nonce)

@@ -31,8 +31,12 @@ def serve(
     ] = None,
     job_interval: Annotated[float, typer.Option(help="Seconds between jobs.")] = 30,
     clean_jobs: Annotated[bool, typer.Option("--clean-jobs", help="Each job makes the last stale.")] = False,
+    block_interval: Annotated[
+        float | None, typer.Option(help="Seconds between blocks, each one higher.")
+    ] = None,
+    height: Annotated[int | None, typer.Option(help="The first block's height.")] = None,
     epoch: Annotated[int, typer.Option(help="The dataset's epoch.")] = 0,
-    small: Annotated[bool, typer.Option("--small", help="Use the small test dataset.")] = False,
+    small: Annotated[bool, typer.Option("--small", help="Use the algorithm's small test setting.")] = False,
     extranonce2_size: Annotated[int, typer.Option(help="Stratum V1 only, in bytes.")] = 4,
     user: Annotated[str | None, typer.Option(help="Admit only this user.")] = None,
     password: Annotated[str | None, typer.Option(help="Admit only this password.")] = None,
@@ -41,10 +45,10 @@ def serve(
     seconds: Annotated[float | None, typer.Option(min=0, help="Stop after this long.")] = None,
 ) -> None:
     """Run a local pool that validates shares. It pays nothing."""
-    from hashrig.algorithm.registry import Registry
+    from hashrig.algorithm.registry import installed_plugins
     from hashrig.testing.pool import LocalPool
 
-    chosen = Registry().algorithm(algorithm)
+    chosen = installed_plugins().algorithm(algorithm)
     settings = chosen.settings.small if small and chosen.settings else {}
     if small and not settings:
         raise HashrigError(f"{chosen.name} has no small dataset")
@@ -61,13 +65,15 @@ def serve(
         share_rate=share_rate,
         job_interval=job_interval,
         clean_jobs=clean_jobs,
+        block_interval=block_interval,
         epoch=epoch,
+        height=height,
         extranonce2_size=extranonce2_size,
         on_share=_print_share,
     )
     if settings:
         keys = ", ".join(f"{key}: {value}" for key, value in settings.items())
-        print("This is a small test dataset that no real pool uses. The miner's config needs:")
+        print("This is a small test setting that no real pool uses. The miner's config needs:")
         print(f"  algorithms: {{{chosen.name}: {{{keys}}}}}")
     with contextlib.suppress(KeyboardInterrupt):
         asyncio.run(_run(pool, seconds))

@@ -19,13 +19,13 @@ def difficulty_of(target: int, work_format: WorkFormat) -> float:
 
 
 def starting_target(algorithm: Algorithm) -> int:
-    """About a share a second on a CPU. A slow hash shows in its easy difficulty 1, or in its dataset."""
+    """A target for about a share a second on a CPU. A high multiplier or a dataset marks a slow hash."""
     most_hashes = 2**14 if algorithm.dataset else 2**20
     return max(target_of(1 / 64, algorithm.format), MAX_TARGET // most_hashes)
 
 
 class VariableDifficulty:
-    """One miner's target. It hardens within a few shares of a flood, and eases slowly."""
+    """One miner's target. It gets harder after a few shares that come too fast, and easier slowly."""
 
     def __init__(self, target: int, share_rate: float, now: float) -> None:
         self.target = target

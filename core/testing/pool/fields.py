@@ -1,13 +1,16 @@
 """Strict readers for what a miner sends."""
 
+import base64
+import gzip
+import io
 import json
 import re
+import zlib
 from typing import Any
 
 from hashrig.testing.pool.records import Refusal
 
 Message = dict[str, Any]
-MAX_REQUEST_BYTES = 16384
 
 
 def request(data: bytes) -> Message:
@@ -26,6 +29,13 @@ def texts(params: object, *counts: int) -> list[str]:
     raise Refusal("malformed", f"expected {' or '.join(map(str, counts))} strings as params")
 
 
+def named_texts(params: object, *names: str) -> list[str]:
+    """The members with these names, each of which must be a string."""
+    if isinstance(params, dict) and all(isinstance(params.get(name), str) for name in names):
+        return [params[name] for name in names]
+    raise Refusal("malformed", f"expected an object with the strings {', '.join(names)} as params")
+
+
 def digits(name: str, text: str, count: int, prefix: str = "") -> str:
     """Exactly `count` hex digits after the prefix."""
     if not re.fullmatch(f"{prefix}[0-9a-fA-F]{{{count}}}", text):
@@ -39,3 +49,21 @@ def octets(name: str, text: str, size: int, prefix: str = "") -> bytes:
 
 def number(name: str, text: str, size: int, prefix: str = "") -> int:
     return int(digits(name, text, 2 * size, prefix), 16)
+
+
+def base64_octets(name: str, text: str) -> bytes:
+    try:
+        return base64.b64decode(text, validate=True)
+    except ValueError:
+        raise Refusal("malformed", f"{name} is not padded base64") from None
+
+
+def gunzip(name: str, data: bytes, limit: int) -> bytes:
+    """Unpack gzip data that may hold at most `limit` bytes."""
+    try:
+        unpacked = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
+    except (OSError, EOFError, zlib.error):
+        raise Refusal("malformed", f"{name} is not gzip") from None
+    if len(unpacked) > limit:
+        raise Refusal("malformed", f"{name} unpacks to more than {limit} bytes")
+    return unpacked

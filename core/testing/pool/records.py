@@ -1,4 +1,4 @@
-"""What the pool remembers, and the ways in which it refuses."""
+"""The pool's records of jobs and shares, its refusals and its fault switches."""
 
 from dataclasses import dataclass
 
@@ -7,9 +7,10 @@ from hashrig.algorithm import Digest, Work
 _ERRORS = {
     "malformed": (20, "Malformed request"),
     "wrong-mix": (20, "Invalid mix hash"),
+    "invalid-proof": (20, "Invalid proof"),
     "refused": (20, "Share refused"),
     "unknown-method": (20, "Unknown method"),
-    "internal": (20, "The pool could not hash the share"),
+    "internal": (20, "Internal error of the pool"),
     "stale": (21, "Job not found (stale)"),
     "duplicate": (22, "Duplicate share"),
     "low-difficulty": (23, "Low difficulty share"),
@@ -19,12 +20,15 @@ _ERRORS = {
 
 
 class Refusal(Exception):
-    """The pool's "no" to one request. For a share, `outcome` is the key that it is counted under."""
+    """Raise it to refuse one request. For a share, `outcome` is the key that it is counted under."""
 
     def __init__(self, outcome: str, detail: str = "") -> None:
         self.outcome = outcome
         self.code, text = _ERRORS[outcome]
         super().__init__(f"{text}: {detail}" if detail else text)
+
+    def stratum_reply(self) -> dict[str, object]:
+        return {"result": None, "error": [self.code, str(self), None]}
 
 
 @dataclass(frozen=True)
@@ -61,3 +65,7 @@ class Faults:
     ignore_shares: bool = False
     """Go on sending jobs, but answer no share."""
     reject_shares: bool = False
+    wrong_ids: bool = False
+    """Give every refusal the id 999."""
+    no_pushes: bool = False
+    """Send no job that was not asked for, in a dialect that can ask."""

@@ -10,13 +10,12 @@ from aiohttp import web
 
 from hashrig.testing.pool import fields
 from hashrig.testing.pool.fields import Message
-from hashrig.testing.pool.miner import Miner
 from hashrig.testing.pool.records import Refusal
+from hashrig.testing.pool.session import PoolSession
 
 if TYPE_CHECKING:
     from hashrig.testing.pool.server import LocalPool
 
-_LONG_POLL = "/longpoll"
 _MAX_LOGINS = 1024
 _replies: ContextVar[list[Message]] = ContextVar("replies")
 
@@ -26,13 +25,13 @@ class WebListener:
 
     schemes = ("http", "https")
 
-    def __init__(self, pool: "LocalPool", dialect: type[Miner]) -> None:
+    def __init__(self, pool: "LocalPool", dialect: type[PoolSession]) -> None:
         self._pool, self._dialect = pool, dialect
-        self._miners: dict[str, Miner] = {}
+        self._miners: dict[str, PoolSession] = {}
         self._changed = asyncio.Event()
 
     async def start(self, host: str, port: int, tls: SSLContext | None) -> int:
-        app = web.Application(client_max_size=fields.MAX_REQUEST_BYTES)
+        app = web.Application(client_max_size=self._dialect.max_line_bytes)
         app.router.add_route("*", "/{path:.*}", self._answer)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
         await self._runner.setup()
@@ -51,7 +50,7 @@ class WebListener:
         self._changed.set()
         self._changed = asyncio.Event()
 
-    def _miner(self, request: web.Request) -> Miner:
+    def _miner(self, request: web.Request) -> PoolSession:
         try:
             login = base64.b64decode(request.headers.get("Authorization", "").partition(" ")[2]).decode()
         except ValueError:
@@ -77,7 +76,7 @@ class WebListener:
             call = fields.request(await request.read() or b'{"method": "getwork"}')
         except Refusal as refusal:
             raise web.HTTPBadRequest(text=str(refusal)) from None
-        if request.path == _LONG_POLL:
+        if request.path == miner.http_headers.get("X-Long-Polling"):
             await self._changed.wait()
         replies: list[Message] = []
         _replies.set(replies)
@@ -85,7 +84,7 @@ class WebListener:
             await miner.handle(call)
         if not replies:
             await asyncio.Event().wait()  # Until the miner gives up.
-        headers = {"X-Long-Polling": _LONG_POLL, "X-Roll-NTime": "Y"} if miner.name == "getwork" else {}
+        headers = dict(miner.http_headers)
         if reason := replies[0].pop("reject-reason", None):
             headers["X-Reject-Reason"] = reason
         return web.json_response(replies[0], headers=headers)

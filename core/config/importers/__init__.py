@@ -1,0 +1,1 @@
+"""Turns other miners' settings into a config."""

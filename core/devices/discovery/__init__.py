@@ -1,0 +1,1 @@
+"""Finds the OpenCL drivers and their devices."""

@@ -1,0 +1,1 @@
+"""Plans, builds, loads and launches kernels on one device."""

@@ -1,0 +1,1 @@
+"""What `selftest`, `bench` and `tune` run on a device, away from any pool."""

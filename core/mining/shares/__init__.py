@@ -1,0 +1,1 @@
+"""Checks shares, submits them and counts them."""

@@ -1,0 +1,1 @@
+"""Tells the operator of problems, through Apprise and a heartbeat."""

@@ -1,0 +1,1 @@
+"""The HTTP, cgminer and Claymore APIs."""

@@ -1,0 +1,1 @@
+"""Describes a running rig, and judges its health."""

@@ -1,0 +1,1 @@
+"""TCP, TLS, proxies and HTTP."""

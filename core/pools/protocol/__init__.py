@@ -1,0 +1,1 @@
+"""Jobs, events and the base classes of dialects. Nothing here does I/O."""

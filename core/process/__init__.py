@@ -1,0 +1,1 @@
+"""The one way to start, talk to, watch and end a child process."""

@@ -1,0 +1,1 @@
+"""Measured rates, and the stored prices, decisions and shares."""

@@ -1,0 +1,1 @@
+"""Decides which pool a card should mine. Nothing here does I/O."""

@@ -1,0 +1,1 @@
+"""Fetches prices, and decides which of them to believe."""

@@ -1,0 +1,30 @@
+"""Zano's eth-proxy. Its work must name the height, which picks the program."""
+
+import re
+
+from hashrig.pools import Context, PoolError, fields
+from hashrig_plugins.common import eth_work
+from hashrig_plugins.common.ethproxy import EthProxy
+
+_PAYMENT_ID_OR_DIFFICULTY = re.compile("[0-9a-f]{16}|[0-9a-f]{64}|[0-9]{5,}", re.IGNORECASE)
+
+
+class ZanoProxy(EthProxy):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        wallet, worker = context.wallet_and_worker
+        # Some pools read whatever follows an address's dot as a payment id, so a rig's name goes apart.
+        if worker and not _PAYMENT_ID_OR_DIFFICULTY.fullmatch(worker):
+            self._wallet, self.envelope = wallet, {**self.envelope, "worker": worker}
+
+    def _take_work(self, package: object) -> None:
+        job, algorithm = eth_work.package_job(self.context, package, self._nonces), self.context.algorithm
+        if len(fields.items(package, 3)) == 3 and self._job is None:
+            raise PoolError("job", f"the pool's work has no height, so it does not mine {algorithm.name}")
+        height = fields.items(package, 4, "the work")[3]
+        # `package_job` gives 0 for a height that it cannot read.
+        if not job.height and height != 0:
+            fields.hex_number(height, "the height", 32)
+        if algorithm.dataset and algorithm.dataset.epoch_at(job.height) != job.epoch:
+            raise ValueError(f"the seed is not that of block {job.height}")
+        super()._take_work(package)

@@ -1,0 +1,1 @@
+from tests.config.conftest import files, load  # noqa: F401

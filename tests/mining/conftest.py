@@ -1,0 +1,1 @@
+from tests.devices.hardware.conftest import hardware, libraries  # noqa: F401
