@@ -2,12 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: demo install test test-full soak lint
+.PHONY: demo dist install test test-full soak lint
 
 demo: .venv/.installed
 	$(BIN)/hashrig demo
 
 install: .venv/.installed
+
+# The archives for Linux, Windows and HiveOS. It needs micromamba.
+dist:
+	$(PYTHON) deploy/archives/make_archives.py
 
 # The tests start hundreds of processes, which would each compile the source under PYTHONDONTWRITEBYTECODE.
 test: .venv/.dev

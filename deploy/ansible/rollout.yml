@@ -1,4 +1,4 @@
-# ansible-playbook -i FLEET/inventory.yaml rollout.yml -e hashrig_wheel=FILE [--check --diff]
+# ansible-playbook -i FLEET/inventory.yaml rollout.yml -e hashrig_archive=FILE [--check --diff]
 - name: Show what would change
   hosts: "{{ hashrig_hosts | default('rigs') }}"
   gather_facts: false

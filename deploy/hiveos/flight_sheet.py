@@ -9,17 +9,18 @@ from typing import Any
 
 from hashrig.algorithm.registry import Registry
 from hashrig.config import ApiConfig, config_from_values
-from hashrig.config.address import parse_url
+from hashrig.config.address import parse_url, split_urls
 from hashrig.config.document import is_set
+from hashrig.config.importers.command_line import pool_flags, rig_values
+from hashrig.config.importers.miner_flags import FlagError, is_flag, read_flags
+from hashrig.config.importers.script import split_words
 from hashrig.config.reading import parse_yaml
-from hashrig.config.writing import to_yaml
+from hashrig.config.writing import literal_yaml
 from hashrig.errors import HashrigError
 from hashrig.storage import write_atomically
 from hashrig.text import printable
 
 EXTRA = "Extra config arguments"
-# A comma parts two URLs only after a port, since a password may hold one too.
-BETWEEN_URLS = re.compile(r"[,;]?\s+|(?<=\d)[,;](?=[\w+]+://|[\w.-]+:\d+(?:[,;\s]|$))")
 
 
 def plain(value: object) -> Any:
@@ -29,17 +30,33 @@ def plain(value: object) -> Any:
     return [plain(item) for item in value] if isinstance(value, list) else str(value)
 
 
-def escaped(value: Any) -> Any:
-    """So that no `${` of the flight sheet is taken for a reference."""
-    if isinstance(value, dict):
-        return {key: escaped(item) for key, item in value.items()}
-    return [escaped(item) for item in value] if isinstance(value, list) else value.replace("${", "$${")
-
-
 def extra_values(text: str) -> dict[str, Any]:
-    values = plain(parse_yaml(text, Path(EXTRA)).plain())
+    """A line that starts with a flag holds flags. The others are YAML."""
+    lines = text.splitlines()
+    flags = [line for line in lines if is_flag(line.strip())]
+    yaml = "\n".join("" if line in flags else line for line in lines)
+    values = plain(parse_yaml(yaml, Path(EXTRA)).plain())
     if not isinstance(values, dict) or not isinstance(values.get("pool", {}), dict):
-        raise HashrigError(f"{EXTRA}: expected YAML keys and not flags, such as `heat: {{pause_above: 80}}`")
+        raise HashrigError(f"{EXTRA}: expected flags, or YAML keys such as `heat: {{pause_above: 80}}`")
+    try:
+        from_flags = flag_values(" ".join(flags))
+    except FlagError as error:
+        raise HashrigError(f"{EXTRA}: {error}") from None
+    if twice := sorted(values.keys() & from_flags.keys()):
+        raise HashrigError(f"{EXTRA}: both flags and YAML set `{twice[0]}`; use one of the two")
+    return values | from_flags
+
+
+def flag_values(text: str) -> dict[str, Any]:
+    line = read_flags(split_words(text))
+    if misplaced := pool_flags(line):
+        raise FlagError(f"{misplaced[0].name} is about the pool, which the flight sheet's own fields give")
+    if line.own:
+        raise FlagError("a word belongs to no flag; YAML needs lines of its own")
+    notes = [f"passed over {flag}" for flag in line.passed_over]
+    values = rig_values(line, notes)
+    for note in dict.fromkeys(notes):
+        print(f"{EXTRA}: {note}", file=sys.stderr)
     return values
 
 
@@ -62,7 +79,7 @@ def pool(url: str, sheet: Mapping[str, str]) -> dict[str, str]:
 def values_of(sheet: Mapping[str, str]) -> dict[str, Any]:
     extra = extra_values(sheet["CUSTOM_USER_CONFIG"])
     each, further = extra.pop("pool", {}), extra.pop("pools", [])
-    urls = filter(None, BETWEEN_URLS.split(sheet["CUSTOM_URL"].strip().rstrip(",;")))
+    urls = split_urls(sheet["CUSTOM_URL"])
     pools = [pool(url, sheet) | each for url in urls] + (further if isinstance(further, list) else [further])
     if not pools:
         raise HashrigError("Pool URL: the flight sheet has none")
@@ -90,7 +107,7 @@ def main() -> None:
     try:
         values = values_of(os.environ)
         write_atomically(curl, curl_options(config_from_values(values, Registry()).api).encode())
-        write_atomically(config, to_yaml(escaped(values)).encode())
+        write_atomically(config, literal_yaml(values).encode())
     except HashrigError as error:
         lines = (printable(line, 2000) for line in str(error).split("\n"))
         message = "error: the flight sheet was refused: " + "\n".join(lines)

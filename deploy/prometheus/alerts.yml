@@ -37,6 +37,35 @@ groups:
 
   - name: hashrig cards
     rules:
+      - alert: CardsMissing
+        expr: hashrig_problems{code="cards_missing"} > 0
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.rig }} lacks a card that its config selects, or has fewer than expected_cards"
+
+      - alert: FewerCardsThanBefore
+        # For the rigs that set no expected_cards.
+        expr: hashrig_gpus < max_over_time(hashrig_gpus[1d])
+        for: 3m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.rig }} has {{ $value }} GPUs, and had more within the last day"
+
+      - alert: MiningOnTheCpu
+        expr: hashrig_problems{code="cpu_fallback"} > 0
+        for: 3m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.rig }} mines on its CPU; its GPU driver may be gone"
+
+      - alert: CardStuck
+        expr: hashrig_problems{code="device_stuck"} > 0
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "A card of {{ $labels.rig }} is stuck in its driver, and needs a reboot"
+
       - alert: CardParked
         # A parked card is tried again now and then, which must not clear the alert.
         expr: avg_over_time(hashrig_device_state{state="parked"}[10m]) > 0.5
@@ -52,6 +81,20 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: 'Card {{ $labels.device }} of {{ $labels.rig }} reaches {{ printf "%.0f" $value }} C'
+
+      - alert: CardMemoryHot
+        expr: quantile_over_time(0.8, hashrig_memory_temperature_celsius[10m]) > 100
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The memory of card {{ $labels.device }} of {{ $labels.rig }} reaches {{ printf "%.0f" $value }} C'
+
+      - alert: CardJunctionHot
+        expr: quantile_over_time(0.8, hashrig_junction_temperature_celsius[10m]) > 105
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The junction of card {{ $labels.device }} of {{ $labels.rig }} reaches {{ printf "%.0f" $value }} C'
 
       - alert: CardSlow
         # Only while it mines the algorithm, so that a switch does not count.

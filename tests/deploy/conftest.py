@@ -1,12 +1,18 @@
 import asyncio
 import contextlib
+import os
 import socket
+import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 
+from hashrig import __version__
 from hashrig.testing.pool import LocalPool
+from tests.deploy.helpers import DEPLOY, MAMBA
+from tests.support import program
 
 collect_ignore_glob = [] if sys.platform == "linux" else ["test_*.py"]
 
@@ -35,3 +41,20 @@ def port():
     with socket.socket() as holder:
         holder.bind(("127.0.0.1", 0))
         yield holder.getsockname()[1]
+
+
+@pytest.fixture(scope="session")
+def dist(tmp_path_factory):
+    """The folder of archives. HASHRIG_TEST_DIST names one that `make dist` has already filled."""
+    if built := os.environ.get("HASHRIG_TEST_DIST"):
+        return Path(built).absolute()
+    program("micromamba")
+    folder = tmp_path_factory.mktemp("dist")
+    command = [sys.executable, DEPLOY / "archives" / "make_archives.py", "--output", folder]
+    subprocess.run(command, env=os.environ | MAMBA, check=True)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def linux_archive(dist):
+    return dist / f"hashrig-{__version__}-linux-x86_64.tar.gz"

@@ -9,9 +9,9 @@ import re
 import shlex
 import subprocess
 import sys
+import tomllib
 import zipfile
 from contextlib import closing
-from importlib.metadata import distribution
 from pathlib import Path
 
 import yaml
@@ -29,13 +29,22 @@ def write(file, values):
     file.write_text(yaml.safe_dump(values, sort_keys=False))
 
 
-def make_wheel(folder, version, broken=None):
-    """This checkout under another version number. It borrows its libraries, so a rig downloads none."""
+def entry_points(root):
+    project = tomllib.loads((root / "pyproject.toml").read_text())["project"]
+    groups = {"console_scripts": project["scripts"], **project["entry-points"]}
+    return "".join(
+        f"[{group}]\n" + "".join(f"{name} = {value}\n" for name, value in entries.items())
+        for group, entries in groups.items()
+    )
+
+
+def make_wheel(folder, version, broken=None, root=ROOT):
+    """A checkout under another version number. It borrows its libraries, so a rig downloads none."""
     wheel, info = folder / f"hashrig-{version}-py3-none-any.whl", f"hashrig-{version}.dist-info"
     with zipfile.ZipFile(wheel, "w") as archive:
         for source, package in (("core", "hashrig"), ("plugins", "hashrig_plugins")):
-            for path in (ROOT / source).rglob("*"):
-                name = f"{package}/{path.relative_to(ROOT / source)}"
+            for path in (root / source).rglob("*"):
+                name = f"{package}/{path.relative_to(root / source)}"
                 if path.is_file() and "__pycache__" not in path.parts:
                     archive.writestr(
                         name, "raise SystemExit('planted')" if name == broken else path.read_bytes()
@@ -43,7 +52,7 @@ def make_wheel(folder, version, broken=None):
         archive.writestr("borrowed.pth", BORROWED_LIBRARIES)
         archive.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: hashrig\nVersion: {version}\n")
         archive.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
-        archive.writestr(f"{info}/entry_points.txt", distribution("hashrig").read_text("entry_points.txt"))
+        archive.writestr(f"{info}/entry_points.txt", entry_points(root))
         archive.writestr(f"{info}/RECORD", "")
     return wheel
 

@@ -1,5 +1,6 @@
 """The package is built and unpacked, and its scripts are sourced and run as HiveOS does."""
 
+import contextlib
 import json
 import os
 import signal
@@ -9,13 +10,15 @@ import sys
 import tarfile
 import venv
 
+import psutil
 import pytest
 
 from hashrig import __version__
 from hashrig.algorithm.registry import Registry
 from hashrig.config import load_config
-from hashrig.monitor.status import Status
+from hashrig.monitor.status.model import Status
 from tests.deploy.helpers import BORROWED_LIBRARIES, DEPLOY, wait_for
+from tests.mining.rig import alive
 from tests.support import program
 
 SHEET = {"CUSTOM_URL": "pool.invalid:1", "CUSTOM_ALGO": "sha256", "CUSTOM_TEMPLATE": "wallet.rig"}
@@ -108,11 +111,30 @@ def test_the_flight_sheet_stays_text(package):
     assert stat.S_IMODE((package / "hashrig.yaml").stat().st_mode) == 0o600
 
 
+def test_the_extra_config_takes_clock_flags_beside_yaml(package):
+    config = configure(
+        package, CUSTOM_USER_CONFIG="--cclk 1500,* --pl 200\r\nheat: {pause_above: 80}\r\n--fan t:60"
+    )
+    assert [entry.clocks.model_dump(exclude_none=True) for entry in config.devices] == [
+        {"core_clock": 1500},
+        {"power_limit": 200, "target_temperature": 60},
+    ]
+    assert config.heat.pause_above == 80
+
+
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
         ({"CUSTOM_ALGO": "x11"}, "unknown algorithm 'x11'"),
-        ({"CUSTOM_USER_CONFIG": "--intensity 20"}, "expected YAML keys and not flags"),
+        ({"CUSTOM_USER_CONFIG": "--cclk fast"}, "Extra config arguments: --cclk takes whole numbers"),
+        *(
+            pytest.param({"CUSTOM_USER_CONFIG": extra}, cause, marks=pytest.mark.full)
+            for extra, cause in [
+                ("intensity 20", "expected flags, or YAML keys"),
+                ("--pass hunter2", "--pass is about the pool"),
+                ("--pl 200\ndevices: [0]", "both flags and YAML set `devices`"),
+            ]
+        ),
         pytest.param({"CUSTOM_URL": " "}, "Pool URL: the flight sheet has none", marks=pytest.mark.full),
         pytest.param({"CUSTOM_URL": "pool.invalid"}, "the port is missing", marks=pytest.mark.full),
         pytest.param({"CUSTOM_ALGO": ""}, "Hash algorithm: choose one", marks=pytest.mark.full),
@@ -161,10 +183,39 @@ def test_it_mines_and_reports(package, start_pool, port, tmp_path):
     mine(package, start_pool(password=AWKWARD), port, tmp_path / "logs")
 
 
+def test_miner_stop_leaves_no_miner_behind(package, start_pool, port, tmp_path):
+    """HiveOS runs h-run.sh in a loop inside screen. To stop it, it types Ctrl-C, waits, and quits screen."""
+    pool, log = start_pool(), tmp_path / "hashrig.log"
+    configure(package, CUSTOM_URL=pool.url, CUSTOM_USER_CONFIG=f"api: {{listen: '127.0.0.2:{port}'}}")
+    (tmp_path / "screens").mkdir(mode=0o700)
+    environment = os.environ | {"HASHRIG_LOG_DIR": str(tmp_path), "SCREENDIR": str(tmp_path / "screens")}
+    screen = [program("screen"), "-S", "m"]
+    loop = ["bash", "-c", 'while true; do "$0"; sleep 0.1; done', package / "h-run.sh"]
+    session = psutil.Popen([*screen, "-Dm", *loop], env=environment)
+    started = []
+
+    def logged(text, count):
+        wait_for(lambda: log.exists() and log.read_text().count(text) >= count)
+        started.extend(session.children(recursive=True))
+
+    try:
+        logged("self-test passed", 1)
+        subprocess.run([*screen, "-X", "at", "#", "stuff", "^C"], env=environment, check=True)
+        logged("self-test passed", 2)
+        subprocess.run([*screen, "-X", "quit"], env=environment, check=True)
+        wait_for(lambda: not any(alive(process.pid) for process in started), 20)
+        assert log.read_text().count("final summary") == 2
+    finally:
+        for process in (*started, session):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+        session.wait()
+
+
 @pytest.mark.full
-def test_the_whole_package_mines_on_its_own_python(start_pool, port, tmp_path):
-    program("micromamba")
-    package = unpacked(tmp_path, MAMBA_ROOT_PREFIX=str(tmp_path / "mamba"))
+def test_the_whole_package_mines_on_its_own_python(dist, start_pool, port, tmp_path):
+    subprocess.run(["tar", "-xzf", dist / f"hashrig-{__version__}.tar.gz"], cwd=tmp_path, check=True)
+    package = tmp_path / "hashrig"
     ask = [package / "python", "-c", "import numba, os, ssl; print(numba.__file__, os.__file__)"]
     assert all(file.startswith(str(package)) for file in subprocess.check_output(ask, text=True).split())
     mine(package, start_pool(password=AWKWARD), port, tmp_path / "logs")

@@ -10,15 +10,18 @@ from contextlib import closing
 import pytest
 
 from hashrig import __version__
+from hashrig.devices.discovery.icd import icd_files
 from tests.deploy.farm import PASSWORD, Farm, make_wheel
 from tests.deploy.helpers import wait_for
+from tests.devices.doctor.conftest import NVIDIA, card
+from tests.devices.doctor.conftest import Rig as Drivers
 from tests.support import ROOT, program
 
 pytestmark = pytest.mark.full
 
 # No ssh is there to be run, so nothing is dialled.
 UNREACHABLE = {"ansible_connection": "ssh", "ansible_ssh_executable": "{{ home }}/no-ssh"}
-IMPATIENT = {"hashrig_timeout": 30, "hashrig_rollback_timeout": 240}
+IMPATIENT = {"hashrig_timeout": 30, "hashrig_rollback_timeout": 240, "hashrig_test_pools": False}
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +61,24 @@ def test_a_failed_first_install_leaves_no_service_and_no_secret(bare, start_pool
     assert not list(b.folder.iterdir())
 
 
+def test_a_rig_that_loses_a_gpu_has_failed_though_it_mines(bare, pool, tmp_path, monkeypatch):
+    (tmp_path / "drivers").mkdir()
+    drivers = Drivers(tmp_path / "drivers")
+    drivers.driver("test", card("Card", NVIDIA, bus=0xE1))
+    for file in icd_files():  # pip's PoCL cannot compile for every CPU.
+        if "pocl" in file.name:
+            shutil.copy(file, drivers.vendors)
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(drivers.vendors))
+    bare.write_base(pool, devices=["cpu"])
+    bare.roll_out("--limit", "a")
+    assert bare.rigs[0].status()["totals"]["gpus"] == 1
+    (drivers.vendors / "test.icd").unlink()
+    bare.write_base(pool, devices=["cpu"], heat={"pause_above": 80})
+    output = bare.roll_out("--limit", "a", fails=True, hashrig_reload=False)
+    loss = "it finds 0 of the 1 GPUs that it had"
+    assert f"The roll-out stopped at a: {loss}. It was rolled back and mines, but {loss}." in output
+
+
 def test_a_mistake_for_the_last_rig_stops_before_the_first(bare, pool):
     bare.write_rig(bare.rigs[1], heat={"pause_abov": 80})
     assert "b.yaml:6: heat.pause_abov: unknown key" in bare.roll_out(fails=True)
@@ -82,7 +103,9 @@ def test_the_old_process_and_a_backup_pool_prove_nothing(farm, pool, start_pool)
     a, b = farm.rigs
     deployed, other = a.deployed(), b.fingerprint()
     farm.write_base(pool, heat={"pause_above": 80})
-    output = farm.roll_out(fails=True, hashrig_restart_command="true", hashrig_timeout=3)
+    output = farm.roll_out(
+        fails=True, hashrig_restart_command="true", hashrig_timeout=3, hashrig_reload=False
+    )
     assert "is older than the restart" in output
     assert "rolled back, but is NOT MINING" in output
 
@@ -106,7 +129,7 @@ def test_a_broken_version_is_refused_or_rolled_back(farm):
     assert "the config was refused: planted. The service was not touched" in farm.roll_out(fails=True)
     assert "pip could not install" in farm.roll_out(fails=True, hashrig_pip_args=["--no-index", "./absent"])
     assert a.pid() == pid
-    farm.wheel = make_wheel(farm.folder, "2.0", broken="hashrig/cli/mining.py")
+    farm.wheel = make_wheel(farm.folder, "2.0", broken="hashrig/cli/mining/session.py")
     output = farm.roll_out(fails=True, hashrig_timeout=3, hashrig_rollback_timeout=240)
     assert "nothing answers at" in output
     assert "mining again." in output

@@ -9,7 +9,7 @@ import uuid
 import psutil
 import pytest
 
-from hashrig.cli.systemd import Notifier
+from hashrig.cli.mining.systemd import Notifier
 from tests.deploy.helpers import DEPLOY
 from tests.mining.rig import Rig, entry
 from tests.support import program
@@ -103,6 +103,20 @@ def test_systemd_accepts_the_unit():
     done = subprocess.run([program("systemd-analyze"), "verify", UNIT], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert UNIT.name not in done.stdout + done.stderr
+
+
+def test_the_drop_in_for_clocks_gives_root_and_sysfs_and_no_more(tmp_path):
+    unit = tmp_path / UNIT.name
+    unit.write_text(UNIT.read_text() + UNIT.with_name("clocks.conf").read_text())
+    command = [program("systemd-analyze"), "security", "--offline=true", "--json=short"]
+    done = [subprocess.run([*command, file], capture_output=True, text=True) for file in (UNIT, unit)]
+    assert UNIT.name not in done[1].stderr
+    before, after = ({check["name"] for check in json.loads(each.stdout) if check["set"]} for each in done)
+    assert before - after - {"RemoveIPC="} == {
+        "User=/DynamicUser=",
+        "CapabilityBoundingSet=~CAP_SYS_ADMIN",
+        "ProtectKernelTunables=",
+    }
 
 
 def test_the_unit_is_hardened_and_leaves_the_cards_and_compilers_alone():

@@ -5,8 +5,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")"
 source ./h-manifest.conf
 
 mkdir -p "$(dirname "$CUSTOM_LOG_BASENAME")"
-# tee outlives Ctrl-C, so that the last totals reach the log.
-exec > >(exec tee --ignore-interrupts --append "$CUSTOM_LOG_BASENAME.log") 2>&1
+# tee outlives Ctrl-C and the closing of the screen, so that the last totals reach the log.
+exec > >(trap '' HUP && exec tee --ignore-interrupts --append "$CUSTOM_LOG_BASENAME.log") 2>&1
 
 if [[ ! -f $CUSTOM_CONFIG_FILENAME ]]; then
   cat refused.txt 2>/dev/null || echo "error: there is no config; h-config.sh writes it"

@@ -1,4 +1,6 @@
-# What to install: a wheel on the control machine, or else a git URL and a tag, branch or full commit hash.
+# What to install: the Linux archive on the control machine, which brings its own Python.
+hashrig_archive: ""
+# In its place, for rigs with Python 3.11: a wheel, or else a git URL and a tag, branch or full commit hash.
 hashrig_wheel: ""
 hashrig_git_url: ""
 hashrig_git_ref: ""
@@ -10,11 +12,15 @@ hashrig_config: "{{ hashrig_fleet }}/rigs/{{ inventory_hostname }}.yaml"
 # Values for ${NAME}. A name that is not here is taken from the control machine's environment.
 hashrig_secrets: {}
 
-# The proof of mining: this many accepted shares, within this many seconds of the restart.
+# The proof of mining: this many accepted shares, within this many seconds of the restart or reload.
 hashrig_shares: 3
 hashrig_timeout: 600
 hashrig_rollback_timeout: "{{ hashrig_timeout }}"
 hashrig_poll: 5
+# Whether a new or changed pool must pass `hashrig pool test` before the running miner is touched.
+hashrig_test_pools: true
+# Whether a change to the config alone is reloaded. Otherwise every change restarts the miner.
+hashrig_reload: true
 
 hashrig_root: /opt/hashrig
 hashrig_python: python3

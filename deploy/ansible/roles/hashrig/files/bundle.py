@@ -27,7 +27,7 @@ from hashrig.config.writing import to_yaml
 from hashrig.errors import HashrigError
 from hashrig.text import printable
 
-RIGS_OWN_FILES = ("cookie_file", "history_file")
+RIGS_OWN_FILES = {("pools", "cookie_file"), ("profit", "history_file"), ("log",), ("log", "file")}
 MAX_FILE_BYTES = 1 << 20
 # On the control machine these describe the control machine.
 MACHINE_VARIABLES = ("HOME", "HOSTNAME", "LOGNAME", "PATH", "PWD", "USER")
@@ -54,7 +54,7 @@ class Packer:
             }
         text = str(node.value)
         if place(path) in FILE_PLACES:
-            return self._file(text, node, path, path[-1] not in RIGS_OWN_FILES)
+            return self._file(text, node, path, place(path) not in RIGS_OWN_FILES)
         return self._references(text, node, path)
 
     def _references(self, text: str, node: Node, path: KeyPath) -> str:
@@ -157,7 +157,7 @@ def bundle(request: Mapping[str, Any]) -> dict[str, Any]:
     return {key: request[key] for key in ("group", "unit_file", "pip_args")} | {
         "root": root,
         "version": version,
-        "wheel": Path(build["path"]).name,
+        "package": Path(build["path"]).name,
         "summary": summary,
         "files": {name: base64.b64encode(data).decode() for name, data in files.items()},
     }

@@ -2,13 +2,13 @@
 
     python release.py compare|stage < request.json
 
-ROOT/versions/NAME     one virtual environment for each build of hashrig
+ROOT/versions/NAME     for each build of hashrig, its unpacked archive or a virtual environment
 ROOT/releases/NUMBER   a config, its secrets, the unit, and `venv`, a link to the version
 ROOT/current           a link to the release that the service starts
 ROOT/proven            a link to the last release that was seen mining
 """
 
-from __future__ import annotations  # An older Python must get as far as the message in main().
+from __future__ import annotations  # This file must run on the rig's own Python, from 3.8 on.
 
 import base64
 import fcntl
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 COMPLETE = "complete"
 PIP_THAT_SERVES_OTHERS = (22, 3)
+PIP_INSTALL = ["install", "--disable-pip-version-check", "--no-input", "--quiet"]
 
 
 def read(path: Path) -> bytes | None:
@@ -71,17 +72,52 @@ def pip_for(folder: Path) -> list[str | Path]:
     return [sys.executable, "-m", "pip", "--python", python] if outside else [python, "-m", "pip"]
 
 
+def is_wheel(request: Json) -> bool:
+    return bool(request["package"].endswith(".whl"))
+
+
+def run(command: list[str | Path], failure: str) -> None:
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{failure}: {done.stderr[-1500:]}")
+
+
+def unpack(archive: Path, folder: Path, request: Json) -> None:
+    """Its `bin` is made like a virtual environment's, so that one unit serves both."""
+    shutil.rmtree(folder, ignore_errors=True)
+    (folder / "bin").mkdir(parents=True)
+    tar: list[str | Path] = ["tar", "--strip-components=1", "--no-same-owner", "-C", folder, "-xzf", archive]
+    run(tar, f"could not unpack {archive.name}")
+    for name in ("hashrig", "python"):
+        (folder / "bin" / name).symlink_to(f"../{name}")
+    python, pip_args = folder / "python", request["pip_args"]
+    run(
+        [python, "-m", "hashrig", "--version"],
+        "the archive does not run here (it needs x86-64 and glibc 2.27)",
+    )
+    if pip_args:
+        # pip needs a requirement even if the arguments are only options. This one is already met.
+        itself = f"hashrig=={request['version'].rpartition('-')[0]}"
+        run([python, "-m", "pip", *PIP_INSTALL, *pip_args, itself], "pip could not install hashrig_pip_args")
+    if "--no-compile" not in pip_args:  # The service cannot write here, so it would compile at each start.
+        subprocess.run([python, "-m", "compileall", "-j0", "-qq", folder / "runtime"], capture_output=True)
+
+
 def install(root: Path, request: Json) -> Path:
-    folder, wheel = Path(root, "versions", request["version"]), Path(root, "wheels", request["wheel"])
-    if not (folder / COMPLETE).exists():
-        command = [*pip_for(folder), "install", "--disable-pip-version-check", "--no-input", "--quiet"]
-        done = subprocess.run([*command, *request["pip_args"], wheel], capture_output=True, text=True)
-        if done.returncode:
-            shutil.rmtree(folder)
-            sys.exit(f"pip could not install {wheel.name}: {done.stderr[-1500:]}")
-        os.sync()
-        (folder / COMPLETE).touch()
-    wheel.unlink(missing_ok=True)
+    folder, package = Path(root, "versions", request["version"]), Path(root, "packages", request["package"])
+    try:
+        if not (folder / COMPLETE).exists():
+            if is_wheel(request):
+                pip = [*pip_for(folder), *PIP_INSTALL, *request["pip_args"], package]
+                run(pip, f"pip could not install {package.name}")
+            else:
+                unpack(package, folder, request)
+            os.sync()
+            (folder / COMPLETE).touch()
+    finally:
+        package.unlink(missing_ok=True)
+        if not (folder / COMPLETE).exists():
+            shutil.rmtree(folder, ignore_errors=True)
     return folder
 
 
@@ -106,13 +142,19 @@ def stage(root: Path, request: Json) -> Json:
             os.chown(path, -1, group)
         (release / "venv").symlink_to(version)
         os.sync()
-    return {"release": release.name}
+    return {
+        "release": release.name,
+        "python": sys.executable if is_wheel(request) else str(version / "python"),
+    }
 
 
 def main() -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit(f"{sys.executable} is older than Python 3.11; set hashrig_python to a newer one")
     request = json.load(sys.stdin)
+    if sys.version_info < (3, 11) and is_wheel(request):
+        sys.exit(
+            f"{sys.executable} is older than Python 3.11; roll out hashrig_archive, which brings its own, "
+            "or set hashrig_python to a newer one"
+        )
     try:
         print(json.dumps({"compare": compare, "stage": stage}[sys.argv[1]](Path(request["root"]), request)))
     except (OSError, KeyError, subprocess.CalledProcessError) as error:

@@ -1,4 +1,4 @@
-"""Runs on a rig. Starts a staged release, and keeps it only if it mines.
+"""Runs on a rig. Tests a staged release's new pools, starts or reloads it, and keeps it only if it mines.
 
     python switch.py REQUEST_AS_JSON
 
@@ -10,11 +10,15 @@ import contextlib
 import fcntl
 import http.client
 import json
+import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -26,21 +30,32 @@ POLL = 0.5
 VERSIONS_KEPT = 3
 HOPELESS_REJECTIONS = 10
 COMMAND_TIMEOUT = 2000
+RELOAD_TIMEOUT = 30
+POOL_TESTS = 2
+RELOADABLE = ("rig.yaml", "summary.yaml")
 UNSETTLED = ("starting", "loading", "restarting", "parked")
 # Run by the release's own hashrig, with the release's own secrets.
-READ_API = """
-import json, sys
+READ_CONFIG = """
+import hashlib, json, sys
 from hashrig.algorithm.registry import Registry
 from hashrig.config import load_config
 from hashrig.errors import HashrigError
 try:
-    api = load_config(sys.argv[1], Registry()).api
+    config = load_config(sys.argv[1], Registry())
 except HashrigError as error:
     sys.exit(str(error))
+api = config.api
 if not api or not api.listen.port:
     sys.exit("it needs an api section with a fixed port, where accepted shares can be seen")
 host = api.listen.from_this_machine.host
-print(json.dumps([host, api.listen.port, api.token and api.token.get_secret_value()]))
+def connection(pool):
+    keys = sorted(pool.model_fields_set - {"name", "timeout", "feed", "coin", "fee"})
+    values = [getattr(pool, key) for key in keys]
+    shown = [str(v.get_secret_value() if hasattr(v, "get_secret_value") else v) for v in values]
+    text = json.dumps([keys, shown]).replace(sys.argv[1].rpartition("/")[0], "")
+    return hashlib.sha256(text.encode()).hexdigest()
+pools = [connection(pool) for pool in config.pools]
+print(json.dumps([host, api.listen.port, api.token and api.token.get_secret_value(), pools]))
 """
 
 
@@ -48,7 +63,16 @@ class Failed(Exception):
     pass
 
 
-def run(command: list[str | Path], what: str) -> str:
+@dataclass(frozen=True)
+class Settings:
+    """What this script must know of a release's config."""
+
+    api: Api
+    pools: list[str]
+    """For each pool, a hash of the keys that decide whether it can be reached and takes the login."""
+
+
+def run(command: list[str | Path], what: str, allowed: tuple[int, ...] = (0,)) -> str:
     """The output goes to a file, since a daemon that the command starts would hold a pipe open."""
     with tempfile.TemporaryFile("w+", errors="replace") as output:
         try:
@@ -59,16 +83,55 @@ def run(command: list[str | Path], what: str) -> str:
             raise Failed(f"{what}: {error}") from None
         output.seek(0)
         text = output.read().strip()
-    if status:
+    if status not in allowed:
         raise Failed(f"{what}: {text[-1500:] or f'exit status {status}'}")
     return text
 
 
-def api_of(release: Path) -> Api:
-    script = 'set -a; . "$0/secrets.env"; exec "$0/venv/bin/python" -Ic "$1" "$0/rig.yaml"'
-    answer = run(["sh", "-c", script, release, READ_API], "the config was refused")
-    host, port, token = json.loads(answer.splitlines()[-1])
-    return host, port, token
+def python_of(release: Path, *arguments: str | Path) -> list[str | Path]:
+    """The command that runs a release's own Python with its secrets."""
+    return ["sh", "-c", 'set -a; . "$0/secrets.env"; exec "$0/venv/bin/python" -I "$@"', release, *arguments]
+
+
+def settings_of(release: Path) -> Settings:
+    answer = run(python_of(release, "-c", READ_CONFIG, release / "rig.yaml"), "the config was refused")
+    host, port, token, pools = json.loads(answer.splitlines()[-1])
+    return Settings((host, port, token), pools)
+
+
+def check_pools(release: Path, new: list[bool], excused: dict[str, str]) -> None:
+    """Raises Failed if a pool that is `new` fails each test. One that was down before the change may."""
+    command = python_of(release, "-m", "hashrig", "pool", "test", release / "rig.yaml", "--json")
+    for attempt in range(POOL_TESTS):
+        time.sleep(2 * attempt)
+        output = run(command, "the pools could not be tested", allowed=(0, 1))
+        try:
+            reports, _ = json.JSONDecoder().raw_decode(output, output.index("[\n"))
+        except ValueError:
+            raise Failed(f"the pools could not be tested: {output[-1500:]}") from None
+        failures = [
+            f"the new pool {report['pool']} failed its test at the step {name}: {step['detail']}"
+            for report, is_new in zip(reports, new, strict=True)
+            for name, step in report["steps"].items()
+            if is_new and step["result"] == "fail" and report["url"] not in excused
+        ]
+        if not failures:
+            return
+    raise Failed("; ".join(failures))
+
+
+def only_config_differs(old: Path, new: Path) -> bool:
+    """A new version, variable or unit needs a restart, and so may a file that the config names."""
+
+    def others(release: Path) -> dict[Path, bytes]:
+        files = [*release.glob("*"), *release.glob("files/*")]
+        return {
+            f.relative_to(release): f.read_bytes()
+            for f in files
+            if f.is_file() and str(f.relative_to(release)) not in RELOADABLE
+        }
+
+    return (old / "venv").resolve() == (new / "venv").resolve() and others(old) == others(new)
 
 
 def status_at(api: Api) -> Json | None:
@@ -97,14 +160,52 @@ def ailments(status: Json) -> dict[str, str]:
         for d in status["devices"]
         if d["state"] in UNSETTLED
     }
-    return pools | cards
+    missing = {p["code"]: p["text"] for p in status["health"]["problems"] if p["code"] == "cards_missing"}
+    return pools | cards | missing
 
 
-def objections(status: Json, wanted: int, excused: dict[str, str] | None) -> list[str]:
+def lost_gpus(before: Json | None, api: Api) -> str:
+    """Says so if the rig has fewer GPUs than before. The first release shows only those that mine."""
+    if before is None:
+        return ""
+    if (after := status_at(api) or status_at(api)) is None:
+        return "it has stopped answering"
+    had, has = (status["totals"].get("gpus") for status in (before, after))
+    if had is None or has is None:
+        had, mining = (sum(not d["id"].startswith("cpu-") for d in s["devices"]) for s in (before, after))
+        has = max(has or 0, mining)
+    return f"it finds {has} of the {had} GPUs that it had" if has < had else ""
+
+
+def resting(status: Json) -> bool:
+    """Whether the rig is outside the hours of its schedule, when it can give no shares."""
+    return bool(status["devices"]) and all(d["choice"]["rule"] == "schedule" for d in status["devices"])
+
+
+def changing(status: Json, excused: dict[str, str]) -> bool:
+    """Whether a card may still be mining as before a reload, while it connects or loads anew."""
+    pool_is_down = any(pool["state"] == "down" or pool["url"] in excused for pool in status["pools"])
+    return any(
+        d["state"] in UNSETTLED or (d["choice"]["rule"] == "failover" and not pool_is_down)
+        for d in status["devices"]
+        if d["id"] not in excused
+    )
+
+
+def shares_since(status: Json, start: Json | None) -> Json:
+    now, then = status["totals"]["shares"], start["totals"]["shares"] if start else {}
+    old = {(r["outcome"], r["reason"]): r["count"] for r in then.get("reasons", [])}
+    reasons = [r | {"count": r["count"] - old.get((r["outcome"], r["reason"]), 0)} for r in now["reasons"]]
+    counts = {key: now[key] - then.get(key, 0) for key in ("accepted", "rejected")}
+    return counts | {"reasons": [r for r in reasons if r["count"]]}
+
+
+def objections(status: Json, shares: Json, wanted: int, excused: dict[str, str] | None) -> list[str]:
     """Why this is not yet proof of mining. `excused` None excuses every ailment."""
-    totals, found = status["totals"], []
-    shares, ill = totals["shares"], ailments(status)
-    if shares["accepted"] < wanted or shares["rejected"] > shares["accepted"]:
+    totals, found, ill = status["totals"], [], ailments(status)
+    if resting(status):
+        pass
+    elif shares["accepted"] < wanted or shares["rejected"] > shares["accepted"]:
         found.append(f"{shares['accepted']} shares accepted of the {wanted} needed")
         found += [f"{r['count']} {r['outcome']}: {r['reason']}" for r in shares["reasons"]]
     elif not totals["mining"]:
@@ -138,25 +239,75 @@ class Rig:
             draft.chmod(0o644)
             draft.replace(self.unit)
 
-    def start(self, release: Path, api: Api, timeout: float, excused: dict[str, str] | None) -> int:
-        """Returns the number of accepted shares. Raises Failed or OSError."""
+    def start(self, release: Path, api: Api, timeout: float, excused: dict[str, str] | None) -> str:
+        """Restart into the release, and say what proved it. Raises Failed or OSError."""
         self.link("current", release)
         self.write_unit((release / "hashrig.service").read_bytes())
         began = time.monotonic()
         self.service("restart")
+
+        def new_shares(status: Json) -> Json | str:
+            if status["uptime"] > time.monotonic() - began:
+                return f"the process at {api[0]}:{api[1]} is older than the restart"
+            return shares_since(status, None)
+
+        return self.await_proof(api, timeout, excused, new_shares)
+
+    def can_reload(self, proven: Path, release: Path, running: Json) -> bool:
+        """A reload would not end a pause, so a paused rig is restarted."""
+        try:
+            arguments = Path(f"/proc/{running['pid']}/cmdline").read_bytes().split(b"\0")
+            same_unit = not self.unit or self.unit.read_bytes() == (release / "hashrig.service").read_bytes()
+        except OSError:
+            return False
+        is_the_service = os.fsencode(self.root / "current" / "rig.yaml") in arguments
+        paused = any(device["choice"]["rule"] == "paused" for device in running["devices"])
+        return is_the_service and same_unit and not paused and only_config_differs(proven, release)
+
+    def reload(self, release: Path, api: Api, running: Json, excused: dict[str, str]) -> str | None:
+        """Reload into the release, and say what proved it. None means that the miner did not take it."""
+        self.link("current", release)
+        os.kill(running["pid"], signal.SIGHUP)
+        deadline = time.monotonic() + RELOAD_TIMEOUT
+        while not ((first := status_at(api)) and first["config"]["reloads"] > running["config"]["reloads"]):
+            if time.monotonic() > deadline or (
+                first and first["config"]["error"] != running["config"]["error"]
+            ):
+                return None
+            time.sleep(POLL)
+        time.sleep(2 * POLL)  # Shares that were on their way prove nothing.
+        start: Json | None = None
+
+        def new_shares(status: Json) -> Json | str:
+            nonlocal start
+            if status["pid"] != running["pid"]:
+                raise Failed("the miner ended after the reload")
+            if start is None or changing(status, excused):
+                start = status
+            return shares_since(status, start)
+
+        return self.await_proof(api, self.request["timeout"], excused, new_shares) + " after a reload"
+
+    def await_proof(
+        self,
+        api: Api,
+        timeout: float,
+        excused: dict[str, str] | None,
+        new_shares: Callable[[Json], Json | str],
+    ) -> str:
+        """`new_shares` gives the shares that count, or why none does. Raises Failed."""
         deadline = time.monotonic() + timeout
         while True:
-            status = status_at(api)
-            if status is None:
+            if (status := status_at(api)) is None:
                 causes = [f"nothing answers at {api[0]}:{api[1]}"]
-            elif status["uptime"] > time.monotonic() - began:
-                causes = [f"the process at {api[0]}:{api[1]} is older than the restart"]
-            else:
-                shares = status["totals"]["shares"]
-                if not (causes := objections(status, self.request["shares"], excused)):
-                    return int(shares["accepted"])
-                if not shares["accepted"] and shares["rejected"] >= HOPELESS_REJECTIONS:
-                    raise Failed("; ".join(causes))
+            elif isinstance(shares := new_shares(status), str):
+                causes = [shares]
+            elif not (causes := objections(status, shares, self.request["shares"], excused)):
+                if resting(status):
+                    return "outside its schedule, so no shares were waited for"
+                return f"mining, with {shares['accepted']} new shares accepted"
+            elif not shares["accepted"] and shares["rejected"] >= HOPELESS_REJECTIONS:
+                raise Failed("; ".join(causes))
             if time.monotonic() > deadline:
                 raise Failed(f"after {timeout:g} s, {'; '.join(causes)}")
             time.sleep(POLL)
@@ -166,12 +317,17 @@ class Rig:
             return self.service("log").splitlines()[-10:]
         return []
 
-    def roll_back(self, proven: Path) -> str:
+    def roll_back(self, proven: Path, before: Json | None) -> str:
         try:
-            self.start(proven, api_of(proven), self.request["rollback_timeout"], None)
+            self.start(proven, api := settings_of(proven).api, self.request["rollback_timeout"], None)
         except (Failed, OSError) as error:
             return f"It was rolled back, but is NOT MINING: {error}."
-        return "It was rolled back, and is mining again."
+        loss = lost_gpus(before, api)
+        return (
+            f"It was rolled back and mines, but {loss}."
+            if loss
+            else "It was rolled back, and is mining again."
+        )
 
     def withdraw(self, foreign_unit: bytes | None) -> str:
         """Undo a first install."""
@@ -189,27 +345,37 @@ class Rig:
         return "This was its first install, so the service was stopped and removed."
 
     def switch(self, release: Path) -> Json:
-        proven, before = self.linked("proven"), None
+        proven, before, old = self.linked("proven"), None, None
         try:
-            api = api_of(release)
+            new = settings_of(release)
+            if proven and proven == self.linked("current"):
+                with contextlib.suppress(Failed):
+                    old = settings_of(proven)
+                before = status_at(new.api) or (status_at(old.api) if old else None)
+            excused = ailments(before) if before else {}
+            new_pools = [not old or pool not in old.pools for pool in new.pools]
+            if self.request["test_pools"] and any(new_pools):
+                check_pools(release, new_pools, excused)
         except Failed as error:
             return {"kept": False, "message": f"{error}. The service was not touched."}
-        if proven and proven == self.linked("current"):
-            with contextlib.suppress(Failed):
-                before = status_at(api) or status_at(api_of(proven))
         first = not self.linked("current")
         foreign_unit = self.unit.read_bytes() if first and self.unit and self.unit.exists() else None
         try:
-            accepted = self.start(release, api, self.request["timeout"], ailments(before) if before else {})
+            proof = None
+            if self.request["reload"] and proven and before and self.can_reload(proven, release, before):
+                proof = self.reload(release, new.api, before, excused)
+            proof = proof or self.start(release, new.api, self.request["timeout"], excused)
+            if loss := lost_gpus(before, new.api):
+                raise Failed(loss)
         except Exception as error:  # Whatever went wrong, the rig must get back to mining.
             log, cause = self.last_words(), error if isinstance(error, Failed) else repr(error)
             if proven:
                 self.link("current", proven)
-            outcome = self.roll_back(proven) if proven else self.withdraw(foreign_unit)
+            outcome = self.roll_back(proven, before) if proven else self.withdraw(foreign_unit)
             return {"kept": False, "message": f"{cause}. {outcome}", "log": log}
         self.link("proven", release)
         (release / "venv" / "complete").touch()
-        return {"kept": True, "message": f"mining, with {accepted} new shares accepted"}
+        return {"kept": True, "message": proof}
 
     def tidy(self) -> None:
         """Old secrets go. The versions that last mined stay, so that going back needs no download."""

@@ -18,10 +18,10 @@
         shell: /usr/sbin/nologin
       when: hashrig_create_user | bool
 
-    - name: Send the wheel
+    - name: Send the archive or wheel
       ansible.builtin.copy:
         src: "{{ (hashrig_build.stdout | from_json).path }}"
-        dest: "{{ hashrig_root }}/wheels/"
+        dest: "{{ hashrig_root }}/packages/"
         mode: "0644"
         directory_mode: "0755"
       diff: false
@@ -45,9 +45,13 @@
       when: hashrig_staged.rc | default(1) != 0
 
     # With async the rig sees this through, even if the playbook is interrupted.
-    - name: Check the config, restart, and wait for accepted shares
+    - name: Check the config and new pools, reload or restart, and wait for accepted shares
       ansible.builtin.command:
-        argv: ["{{ hashrig_python }}", -Ic, "{{ lookup('ansible.builtin.file', 'switch.py') }}", "{{ request | to_json }}"]
+        argv:
+          - "{{ (hashrig_staged.stdout | from_json).python }}"
+          - -Ic
+          - "{{ lookup('ansible.builtin.file', 'switch.py') }}"
+          - "{{ request | to_json }}"
         expand_argument_vars: false
       vars:
         request:
@@ -57,6 +61,8 @@
           shares: "{{ hashrig_shares | int }}"
           timeout: "{{ hashrig_timeout | float }}"
           rollback_timeout: "{{ hashrig_rollback_timeout | float }}"
+          test_pools: "{{ hashrig_test_pools | bool }}"
+          reload: "{{ hashrig_reload | bool }}"
           restart_command: "{{ hashrig_restart_command }}"
           stop_command: "{{ hashrig_stop_command }}"
           log_command: "{{ hashrig_log_command }}"

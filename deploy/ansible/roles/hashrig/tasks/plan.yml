@@ -1,9 +1,9 @@
 # Changes nothing on any rig. A task that carries secrets is silent, so the one after it reports its failure.
 
-- name: Find the wheel
+- name: Find the archive or wheel
   ansible.builtin.command:
-    argv: ["{{ hashrig_control_python }}", "{{ role_path }}/files/find_wheel.py"]
-    stdin: "{{ {'wheel': hashrig_wheel, 'url': hashrig_git_url, 'ref': hashrig_git_ref | string} | to_json }}"
+    argv: ["{{ hashrig_control_python }}", "{{ role_path }}/files/find_build.py"]
+    stdin: "{{ {'archive': hashrig_archive, 'wheel': hashrig_wheel, 'url': hashrig_git_url, 'ref': hashrig_git_ref | string} | to_json }}"
     chdir: "{{ lookup('ansible.builtin.env', 'PWD') or playbook_dir }}"
   register: hashrig_build
   run_once: true
@@ -14,7 +14,7 @@
   failed_when: false
   no_log: true
 
-- name: Stop without a wheel
+- name: Stop without one
   ansible.builtin.fail:
     msg: "{{ hashrig_build.stderr | default('', true) or hashrig_build.msg }}"
   run_once: true
@@ -28,7 +28,11 @@
   vars:
     request:
       build: "{{ hashrig_build.stdout | from_json }}"
-      source: {wheel: "{{ hashrig_wheel }}", url: "{{ hashrig_git_url }}", ref: "{{ hashrig_git_ref | string }}"}
+      source:
+        archive: "{{ hashrig_archive }}"
+        wheel: "{{ hashrig_wheel }}"
+        url: "{{ hashrig_git_url }}"
+        ref: "{{ hashrig_git_ref | string }}"
       config: "{{ hashrig_config }}"
       secrets: "{{ hashrig_secrets }}"
       root: "{{ hashrig_root }}"

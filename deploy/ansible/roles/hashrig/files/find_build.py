@@ -1,4 +1,4 @@
-"""Runs on the control machine. Finds the wheel that every rig gets, building it once if it comes from git."""
+"""Runs on the control machine. Finds the archive or wheel that every rig gets. One from git is built once."""
 
 import hashlib
 import json
@@ -44,7 +44,7 @@ def built(url: str, ref: str) -> Path:
     return next(folder.glob("*.whl"))
 
 
-def describe(wheel: Path) -> dict[str, str]:
+def describe_wheel(wheel: Path) -> dict[str, str]:
     """A build is named by its files, so a rebuilt wheel is no change, and a patched one is."""
     if not (named := re.fullmatch(r"hashrig-([\w.+!]+)-.+\.whl", wheel.name)):
         sys.exit(f"{wheel} is not a wheel of hashrig, which is named hashrig-VERSION-py3-none-any.whl")
@@ -59,12 +59,32 @@ def describe(wheel: Path) -> dict[str, str]:
     return {"path": str(wheel), "version": named[1], "digest": digest.hexdigest()}
 
 
+def describe_archive(archive: Path) -> dict[str, str]:
+    if not (named := re.fullmatch(r"hashrig-([\w.+!]+)-linux-x86_64\.tar\.gz", archive.name)):
+        sys.exit(
+            f"{archive} is not hashrig's Linux archive, which is named hashrig-VERSION-linux-x86_64.tar.gz"
+        )
+    try:
+        with archive.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        checksum = archive.with_name(f"{archive.name}.sha256")
+        if checksum.exists() and digest.encode() not in checksum.read_bytes().lower():
+            sys.exit(f"{archive} does not match {checksum.name}; download it again")
+    except OSError as error:
+        sys.exit(f"cannot read {archive}: {error}")
+    return {"path": str(archive), "version": named[1], "digest": digest}
+
+
 def main() -> None:
     request = json.load(sys.stdin)
-    wheel, url, ref = request["wheel"], request["url"].removeprefix("git+"), request["ref"]
-    if bool(wheel) == bool(url) or bool(url) != bool(ref):
-        sys.exit("give either hashrig_wheel, or hashrig_git_url and hashrig_git_ref")
-    build = describe(Path(wheel).expanduser().absolute() if wheel else built(url, ref))
+    archive, wheel = request["archive"], request["wheel"]
+    url, ref = request["url"].removeprefix("git+"), request["ref"]
+    if sum(map(bool, (archive, wheel, url))) != 1 or bool(url) != bool(ref):
+        sys.exit("give either hashrig_wheel, hashrig_archive, or hashrig_git_url and hashrig_git_ref")
+    if archive:
+        build = describe_archive(Path(archive).expanduser().absolute())
+    else:
+        build = describe_wheel(Path(wheel).expanduser().absolute() if wheel else built(url, ref))
     print(json.dumps(build | {"source": request}))
 
 
