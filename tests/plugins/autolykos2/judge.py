@@ -31,5 +31,9 @@ def autolykos2(work, nonce, length, reads=None):
     return Digest(int.from_bytes(digest(total.to_bytes(32))))
 
 
+def real_judge(work, nonce):
+    return autolykos2(work, nonce, table_length(work.height))
+
+
 def small_judge(work, nonce):
     return autolykos2(work, nonce, table_length(work.height) // 16381)

@@ -67,8 +67,11 @@ def octopus(header, nonce, light, pages, reads=None):
     return Digest(int.from_bytes(keccak_of(256, seed + digest)), digest)
 
 
-def small_judge(work, nonce):
+def real_judge(work, nonce, shrink=1):
     epoch = work.height >> 19
-    return octopus(
-        work.header, nonce, light_cache(epoch, 16384 + 64 * epoch), prime_below(16384 + 64 * epoch)
-    )
+    limit = (2**24 + 65536 * epoch) // shrink
+    return octopus(work.header, nonce, light_cache(epoch, limit), prime_below(limit))
+
+
+def small_judge(work, nonce):
+    return real_judge(work, nonce, shrink=1024)

@@ -1,4 +1,4 @@
-"""The ProgPoW forks from their specifications. It shares no code or table with the plugin."""
+"""KawPow and the ProgPoW forks from their specifications. It shares no code or table with the plugin."""
 
 import struct
 from functools import cache
@@ -12,17 +12,20 @@ from tests.plugins.dag_judge import dag_words, light_cache, prime_below
 MASK, BASIS = 2**32 - 1, 0x811C9DC5
 # Blocks of a program; registers, table reads and calculations; parents; the first dataset's MiB; padding.
 COINS = {
+    "kawpow": (3, (32, 11, 18), 512, 1024, b"rAVENCOINKAWPOW"),
     "progpowz": (50, (32, 12, 20), 256, 1024, None),
     "firopow": (1, (32, 11, 18), 512, 1536, None),
     "meowpow": (6, (16, 6, 9), 512, 1024, b"MEOWCOINMEOWPOW"),
     "evrprogpow": (3, (32, 11, 18), 512, 3072, b"EVRMORE-PROGPOW"),
 }
+FORKS = [name for name in COINS if name != "kawpow"]
+EPOCH_BLOCKS = {"kawpow": 7500, "progpowz": 30000, "firopow": 1300, "meowpow": 7500, "evrprogpow": 12000}
 
 
 def epoch_of(name, height):
     if name == "firopow" and height >= 1_205_100:
         return 650
-    return height // {"progpowz": 30000, "firopow": 1300, "meowpow": 7500, "evrprogpow": 12000}[name]
+    return height // EPOCH_BLOCKS[name]
 
 
 def fnv1a(total, *words):
@@ -127,17 +130,21 @@ def progpow(name, work, nonce, pages, read):
     return Digest(int.from_bytes(struct.pack("<8I", *final)), struct.pack("<8I", *mix))
 
 
-def small_judge(name):
-    """For the small dataset. It takes the epoch from the height."""
+def real_judge(name, shrink=1):
+    """It takes the epoch from the height."""
 
     @cache
     def dataset(epoch):
         steps = 4 * epoch if name == "meowpow" and epoch >= 110 else epoch
-        light = light_cache(epoch, 16384 + 128 * steps)
-        pages = prime_below((COINS[name][3] + 8 * steps) * 8) // 2
+        light = light_cache(epoch, (2**24 + 2**17 * steps) // shrink)
+        pages = prime_below((COINS[name][3] + 8 * steps) * 8192 // shrink) // 2
         return pages, cache(lambda first, count: dag_words(light, COINS[name][2], first, count).tolist())
 
     return lambda work, nonce: progpow(name, work, nonce, *dataset(epoch_of(name, work.height)))
+
+
+def small_judge(name):
+    return real_judge(name, shrink=1024)
 
 
 def reads_of(name, answer, light):

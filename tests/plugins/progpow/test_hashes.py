@@ -10,18 +10,18 @@ from hashrig.algorithm.host import HostHasher
 from hashrig.devices.runtime import loading
 from hashrig.devices.runtime.planning import plan_spec
 from tests.plugins.kernels.trial import Trial
-from tests.plugins.progpow.judge import COINS, epoch_of, reads_of, small_judge
+from tests.plugins.progpow.judge import FORKS, epoch_of, reads_of, small_judge
 from tests.plugins.sparse import assert_kernel_finds
 from tests.pools.helpers import algorithm
 from tests.support import shared_file, shared_json
 
 
-@pytest.mark.parametrize("name", COINS)
+@pytest.mark.parametrize("name", FORKS)
 def test_its_own_answer_of_the_first_epoch(name):
     HostHasher(algorithm(name, small=False)).self_test()
 
 
-@pytest.mark.parametrize("name", COINS)
+@pytest.mark.parametrize("name", FORKS)
 def test_heights_give_the_seeds_and_sizes_of_mainnet(name):
     dataset = algorithm(name, small=False).dataset
     for vector in shared_json(f"vectors/{name}.json")["vectors"]:
@@ -31,7 +31,7 @@ def test_heights_give_the_seeds_and_sizes_of_mainnet(name):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("name", COINS)
+@pytest.mark.parametrize("name", FORKS)
 def test_every_shared_vector(name):
     host, (_, answers) = (
         HostHasher(algorithm(name, small=False)),
@@ -41,14 +41,14 @@ def test_every_shared_vector(name):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("name", COINS)
+@pytest.mark.parametrize("name", FORKS)
 def test_the_judge_and_the_kernel_at_a_real_size(name):
     real = algorithm(name, small=False)
     answer = real.known_answers[-1]
     assert_kernel_finds(real, answer, reads_of(name, answer, HostHasher(real).cache(answer.work.epoch)))
 
 
-@pytest.mark.parametrize("name", COINS)
+@pytest.mark.parametrize("name", FORKS)
 def test_the_checker_agrees_with_the_judge_on_random_work(name):
     chance, host, judge = random.Random(name), HostHasher(algorithm(name)), small_judge(name)
     for height in chance.randrange(10**5), chance.randrange(1_205_100, 3_000_000):
