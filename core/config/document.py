@@ -18,6 +18,10 @@ class Blank(str):
     """Nothing, `~` or `null`, unquoted. It means "not set", except in a login, where it stays text."""
 
 
+class Missing(str):
+    """A message that asks for a key or a value that is not there."""
+
+
 def is_set(key: str, value: object) -> bool:
     return value is not None and (key in LOGIN_KEYS or not isinstance(value, Blank))
 
@@ -40,6 +44,8 @@ class Fault:
     message: str
     absent: bool = False
     """This machine lacks a variable or a file, which the rig may well have."""
+    asks_for_key: bool = False
+    """Its message is a `Missing` one."""
 
     def __str__(self) -> str:
         return ": ".join(str(part) for part in (self.origin, spell(self.path), self.message) if part)
@@ -144,12 +150,12 @@ class Node:
 
     def fault(self, path: KeyPath, message: str, absent: bool = False) -> Fault:
         """A message that repeats what a variable or a file held shows the reference in its place."""
-        node = self.nearest(path)
+        node, asks_for_key = self.nearest(path), isinstance(message, Missing)
         for _, leaf in node.leaves():
             for filling in leaf.fillings:
                 if filling.text:
                     message = replace_secret(message, filling.text, str(filling))
-        return Fault(node.origin, path, message, absent)
+        return Fault(node.origin, path, message, absent, asks_for_key)
 
     def error(self, problems: Iterable[tuple[KeyPath, str]]) -> ConfigError:
         return ConfigError.of(self.fault(path, message) for path, message in problems)

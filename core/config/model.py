@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, field_validator, model_validator
 
-from hashrig.config.document import Node
+from hashrig.config.document import Missing, Node
 from hashrig.config.sections.alerts import AlertsConfig
 from hashrig.config.sections.api import ApiConfig
 from hashrig.config.sections.device import BatchTime, DeviceEntry, DeviceSettings
@@ -139,7 +139,7 @@ class Config(Section):
     @classmethod
     def _some_pool(cls, pools: tuple[PoolConfig, ...]) -> tuple[PoolConfig, ...]:
         if not pools:
-            raise ValueError("needs at least one pool")
+            raise ValueError(Missing("needs at least one pool"))
         return pools
 
     @property

@@ -49,10 +49,9 @@ class Filler:
 
     def explains(self, fault: Fault) -> bool:
         """Whether the fault may be a mere result of a value that could not be filled in."""
-        missing = fault.message.startswith(("is missing", "needs", "give either"))
         return any(
             fault.path[: len(path)] == path
-            or (missing and path in self._left_out and _beside(path, fault.path))
+            or (fault.asks_for_key and path in self._left_out and _beside(path, fault.path))
             for path in self.unknown
         )
 

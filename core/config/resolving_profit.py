@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from hashrig.algorithm.registry import Registry, UnknownAlgorithm
-from hashrig.config.document import KeyPath
+from hashrig.config.document import KeyPath, Missing
 from hashrig.config.model import Config
 from hashrig.config.sections.profit import BTC_PRICE, CoinConfig, FeedConfig, ProfitConfig, Source
 from hashrig.config.values import format_duration
@@ -68,19 +68,23 @@ def resolve_profit(
         rivals = [coin.coin for coin in coins.values() if coin.algorithm == pool.algorithm]
         if len(rivals) > 1 and not (pool.coin or pool.feed):
             refuse(
-                ("pools", index), f"needs its coin, since there are several: {printable(', '.join(rivals))}"
+                ("pools", index),
+                Missing(f"needs its coin, since there are several: {printable(', '.join(rivals))}"),
             )
         if pool.feed and pool.feed not in (*feeds, *coins):
             feeds[pool.feed] = FeedConfig(kind=pool.feed, interval=profit.interval)
             if fault := _fault(feeds[pool.feed], known):
                 refuse(("pools", index, "feed"), fault)
     if not (feeds or coins):
-        refuse(("profit",), f"needs feeds, since none is contacted unasked; {suggestion('', known)}")
+        refuse(("profit",), Missing(f"needs feeds, since none is contacted unasked; {suggestion('', known)}"))
     in_btc = [feed.name for feed in feeds.values() if feed.kind in known and known[feed.kind].only_btc]
     in_btc += [coin.name for coin in coins.values() if coin.currency == "BTC"]
     if in_btc and profit.currency != "BTC" and profit.btc_price is None:
         advice = "give what one bitcoin is worth, or where to ask: coinbase or coingecko"
-        refuse(("profit", "currency"), f"needs btc_price, since {printable(in_btc[0])} is in BTC; {advice}")
+        refuse(
+            ("profit", "currency"),
+            Missing(f"needs btc_price, since {printable(in_btc[0])} is in BTC; {advice}"),
+        )
     changes = {
         "feeds": tuple(feeds.values()),
         "coins": tuple(coins.values()),

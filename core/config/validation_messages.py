@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from hashrig.config.document import KeyPath, place
+from hashrig.config.document import KeyPath, Missing, place
 from hashrig.config.values import KeyProblem
 from hashrig.text import printable, suggestion
 
@@ -16,7 +16,7 @@ EXTENDS = "extends"
 SECTION_EXPECTED = "expected a section of 'key: value' lines; check the indentation and the space after ':'"
 
 _MESSAGES = {
-    "missing": "is missing",
+    "missing": Missing("is missing"),
     "model_type": SECTION_EXPECTED,
     "dict_type": SECTION_EXPECTED,
     "string_type": "expected one value; put it in quotes if it holds punctuation",
@@ -48,6 +48,8 @@ def explain(error: ValidationError, model: type[BaseModel], under: KeyPath = ())
             path = (*path, cause.key)
         if cause:
             message = printable(cause)
+            if any(isinstance(argument, Missing) for argument in cause.args):
+                message = Missing(message)
         elif kind == "extra_forbidden":
             message = _unknown_key(model, path)
         else:

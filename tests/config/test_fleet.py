@@ -109,6 +109,21 @@ def test_without_the_secrets_everything_else_is_still_checked(files, tmp_path):
     assert list(problems(secrets=False).values()) == [["b"]]
 
 
+@pytest.mark.parametrize(
+    "section",
+    [
+        'alerts: {heartbeat: "${NOT_SET}"}',
+        'profit: {feeds: yiimp, currency: "${NOT_SET}", electricity: 0.3}',
+        'profit: {feeds: yiimp, currency: EUR, btc_price: "${NOT_SET}"}',
+        'profit: {feeds: yiimp, currency: EUR, btc_price: {fixed: "${NOT_SET}"}}',
+    ],
+)
+def test_a_key_whose_variable_is_not_set_here_is_not_also_called_missing(files, section):
+    files({"rigs/a.yaml": f"{POOL}rig: a\n{section}"})
+    assert [text.rpartition(": ")[2] for text in problems()] == ["the variable NOT_SET is not set"]
+    assert problems(secrets=False) == {}
+
+
 def test_names_and_addresses_are_read_without_the_pools_secrets(files, monkeypatch):
     monkeypatch.setenv("TOKEN", "hunter2")
     base = POOL + "    password: ${NOT_SET}\napi:\n  listen: 0.0.0.0\n  token: ${TOKEN}"

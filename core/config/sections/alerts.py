@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 from yarl import URL
 
+from hashrig.config.document import Missing
 from hashrig.config.values import Duration, KeyProblem, Secret, Section, listed, lowered, time_between
 
 if TYPE_CHECKING:
@@ -64,5 +65,5 @@ class AlertsConfig(Section):
     @model_validator(mode="after")
     def _tells_someone(self) -> Self:
         if not (self.notify or self.heartbeat):
-            raise KeyProblem("notify", "is missing; alerts needs that or heartbeat")
+            raise KeyProblem("notify", Missing("is missing; alerts needs that or heartbeat"))
         return self

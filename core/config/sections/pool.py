@@ -13,6 +13,7 @@ from pydantic import (
 )
 
 from hashrig.config.address import Address, parse_url
+from hashrig.config.document import Missing
 from hashrig.config.values import (
     Duration,
     File,
@@ -128,7 +129,7 @@ class PoolConfig(Section):
     def _keys_agree(self) -> Self:
         for key in ("tls_fingerprint", "tls_ca_file"):
             if getattr(self, key) and not self.address.tls:
-                raise KeyProblem(key, "needs a TLS url, such as stratum+ssl:// or https://")
+                raise KeyProblem(key, Missing("needs a TLS url, such as stratum+ssl:// or https://"))
         for key in ("payout_address", "cookie_file"):
             if getattr(self, key) and not self.address.http:
                 raise KeyProblem(
@@ -143,5 +144,7 @@ class PoolConfig(Section):
         if self.cookie_file and self.user:
             raise KeyProblem("cookie_file", "replaces user and password; remove one of the two")
         if not self.user and not self.address.http:
-            raise KeyProblem("user", "is missing; give the wallet or account that the pool should pay")
+            raise KeyProblem(
+                "user", Missing("is missing; give the wallet or account that the pool should pay")
+            )
         return self

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationInfo, model_validator
 
-from hashrig.config.document import is_set
+from hashrig.config.document import Missing, is_set
 from hashrig.config.values import (
     COIN_FIGURES,
     Duration,
@@ -118,11 +118,11 @@ class BtcPrice(Source):
     def _one_source(self) -> Self:
         elsewhere = bool(self.url or self.file)
         if (self.fixed is None) != bool(elsewhere or self.service) or (self.service and self.field):
-            raise ValueError("give either a number, or a service, or a url or file with its field")
+            raise ValueError(Missing("give either a number, or a service, or a url or file with its field"))
         if self.service is None:
             if self.fixed is None and not self.field:
                 raise KeyProblem(
-                    "field", "is missing; say where the number is in the reply, such as bitcoin.eur"
+                    "field", Missing("is missing; say where the number is in the reply, such as bitcoin.eur")
                 )
         elif self.service not in BTC_SERVICES:
             raise ValueError(f"expected a number or a service; {suggestion(self.service, BTC_SERVICES)}")
@@ -146,7 +146,7 @@ class Figure(Section):
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if (self.fixed is None) != bool(self.url or self.field):
-            raise ValueError("give either a number, or a url or a field to read it from")
+            raise ValueError(Missing("give either a number, or a url or a field to read it from"))
         return self
 
 
@@ -184,7 +184,7 @@ class CoinConfig(Source):
     def _fields_have_a_place(self) -> Self:
         for name, figure in self.figures.items():
             if figure.fixed is None and not (figure.url or self.url or self.file):
-                raise KeyProblem(name, "needs a url, here or for the whole coin")
+                raise KeyProblem(name, Missing("needs a url, here or for the whole coin"))
         return self
 
 
@@ -272,5 +272,7 @@ class ProfitConfig(Policy):
     @model_validator(mode="after")
     def _money_agrees(self) -> Self:
         if self.currency == "BTC" and (self.btc_price or self.electricity):
-            raise KeyProblem(BTC_PRICE if self.btc_price else "electricity", "needs currency, such as EUR")
+            raise KeyProblem(
+                BTC_PRICE if self.btc_price else "electricity", Missing("needs currency, such as EUR")
+            )
         return self

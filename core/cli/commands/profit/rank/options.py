@@ -6,6 +6,7 @@ from pathlib import Path
 from hashrig.algorithm.registry import installed_plugins
 from hashrig.cli.flags import DEFAULT_CONFIG
 from hashrig.config import Config, ConfigError
+from hashrig.config.document import Fault
 from hashrig.config.loading import load_for_ranking
 from hashrig.config.sections.profit import ProfitConfig
 from hashrig.errors import HashrigError
@@ -29,7 +30,7 @@ def load(
     try:
         config = load_for_ranking(file, values, registry)
     except ConfigError as error:
-        raise (error if file else HashrigError(_about_flags(str(error)))) from None
+        raise (error if file else HashrigError("\n".join(map(_about_flags, error.faults)))) from None
     if config.profit is None:
         raise HashrigError(
             f"{printable(file)} has no profit section; add one, or give flags as in: {_EXAMPLE}"
@@ -65,7 +66,13 @@ def _feed(text: str) -> dict[str, str]:
     return feed | {"url" if "://" in place else "file": place} if place else feed
 
 
-def _about_flags(message: str) -> str:
-    """With no file, the keys that a message names are known to the operator as flags."""
-    message = re.sub(r"\bprofit\.(\w+)\S*:", lambda key: f"--{key[1]}:", message).replace("--feeds", "--feed")
-    return re.sub(r"needs (currency|btc_price)", r"needs --\1", message).replace("--btc_price", "--btc-price")
+def _flag(key: object) -> str:
+    return "--feed" if key == "feeds" else f"--{key}".replace("_", "-")
+
+
+def _about_flags(fault: Fault) -> str:
+    """With no file, the keys that a fault names are known to the operator as flags."""
+    message = fault.message
+    if fault.asks_for_key:
+        message = re.sub(r"\b(currency|btc_price)\b", lambda key: _flag(key[0]), message)
+    return f"{_flag(fault.path[1])}: {message}" if fault.path[1:] else str(fault)
