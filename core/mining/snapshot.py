@@ -35,8 +35,12 @@ class Shares:
     last_pool: str = ""
 
     @property
+    def settled(self) -> int:
+        return self.accepted + self.rejected + self.dropped
+
+    @property
     def pending(self) -> int:
-        return self.found - self.accepted - self.rejected - self.dropped
+        return self.found - self.settled
 
 
 @dataclass(frozen=True)

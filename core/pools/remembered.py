@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hashrig import storage
 from hashrig.pools import Context
-from hashrig.tasks import in_thread
+from hashrig.tasks import in_thread, in_thread_within
 
 FORMAT_VERSION = 1
 _POOLS_KEPT = 1000
@@ -27,8 +27,7 @@ class RememberedDialect:
     async def load(self) -> str | None:
         """The dialect's name, or None if the file is missing, damaged or of another version."""
         with contextlib.suppress(OSError, ValueError, RecursionError):
-            async with asyncio.timeout(_DISK_SECONDS):
-                document = await asyncio.wrap_future(in_thread(lambda: json.loads(self._path().read_bytes())))
+            document = await in_thread_within(lambda: json.loads(self._path().read_bytes()), _DISK_SECONDS)
             match document:
                 case {"version": version, "dialect": str(name)} if version == FORMAT_VERSION:
                     self._stored = name

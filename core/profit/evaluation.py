@@ -32,8 +32,8 @@ class Evaluator:
         self._money, self._cost_per_watt = market.money(self.now), market.power_cost(1, self._time)
         self._pools = [market.candidate(index, self.now) for index in range(len(market.config.pools))]
         for candidate, pool in zip(self._pools, pools, strict=False):
-            settled = pool.shares.found - pool.shares.pending
-            candidate.accepted = (pool.shares.accepted + _ASSUMED_ACCEPTED) / (settled + _ASSUMED_ACCEPTED)
+            shares = pool.shares
+            candidate.accepted = (shares.accepted + _ASSUMED_ACCEPTED) / (shares.settled + _ASSUMED_ACCEPTED)
 
     def evaluate(
         self, device: str, rates: Rates, obstacles: Mapping[int, str], position: Position

@@ -11,7 +11,7 @@ from hashrig.config import Config
 from hashrig.config.sections.profit import ProfitConfig
 from hashrig.devices.info import DeviceInfo
 from hashrig.profit.history.rates import Rate, Rates
-from hashrig.profit.prices.market import CoinPrice
+from hashrig.profit.prices.market import CoinPrice, kwh_a_day
 from hashrig.text import format_bytes, name_key
 
 _MINUTES_A_DAY = 1440
@@ -59,7 +59,7 @@ class Entry:
     @property
     def break_even(self) -> float | None:
         """The price of a kWh at which power takes the whole revenue."""
-        return self.revenue / _kwh_a_day(self.watts) if self.revenue is not None and self.watts else None
+        return self.revenue / kwh_a_day(self.watts) if self.revenue is not None and self.watts else None
 
 
 @dataclass(frozen=True)
@@ -112,10 +112,6 @@ def mean_tariff(profit: ProfitConfig) -> float:
     return sum((end - start) / _MINUTES_A_DAY * price for start, end, price in spans)
 
 
-def _kwh_a_day(watts: float) -> float:
-    return watts * 24 / 1000
-
-
 def screen(config: Config, coin: CoinPrice, device: DeviceInfo, now: float) -> Entry:
     """All that can be said of a coin before it is measured."""
     if coin.price is None:
@@ -145,7 +141,7 @@ def rank(
         if fault or known is None:
             return replace(entry, left_out=fault or NOT_MEASURED)
         watts = known.watts or profit.watts
-        cost = watts and _kwh_a_day(watts) * tariff
+        cost = watts and kwh_a_day(watts) * tariff
         return replace(
             entry, rate=known.rate, watts=watts, revenue=known.rate * entry.coin.price, power_cost=cost
         )

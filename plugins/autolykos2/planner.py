@@ -1,9 +1,9 @@
 """Autolykos2's memory is one block's table. Size and height are arguments, so no block needs a compiler."""
 
-from hashrig.algorithm import WORK_GROUP, DoesNotFit, Launch, Option, Plan, PlanRequest, Program, Setup
+from hashrig.algorithm import WORK_GROUP, Launch, Option, Plan, PlanRequest, Program, Setup
 from hashrig_plugins.autolykos2.table import ELEMENT_BYTES
 from hashrig_plugins.common import kernel_source
-from hashrig_plugins.common.dag_plan import lay_out, team_group
+from hashrig_plugins.common.dag_plan import chosen_team_group, lay_out, team_group
 
 TEAM = Option("team", "work items that read an element together", (1, 2))
 OPTIONS = (WORK_GROUP, TEAM)
@@ -14,10 +14,7 @@ def plan(request: PlanRequest) -> Plan:
     limits = request.limits
     table = lay_out(request, ELEMENT_BYTES)
     usual_group = team_group(limits, 128 if request.nvidia else 64)
-    group, team = request.work_group(usual_group), request.option(TEAM, 2)
-    if group * _SLOT_BYTES > limits.local_memory:
-        error = DoesNotFit(f"work_group {group}'s local memory", group * _SLOT_BYTES, limits.local_memory)
-        raise error.with_largest(WORK_GROUP.name, team_group(limits, group))
+    group, team = chosen_team_group(request, usual_group, _SLOT_BYTES), request.option(TEAM, 2)
     builder = Program(kernel_source(__package__, "table.cl"), table.defines)
     build = Launch(builder, "build_table", usual_group, table.names, numbers=(table.epoch.number,))
     searcher = Program(kernel_source(__package__), {**table.defines, "TEAM": team})

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hashrig.algorithm import (
+    WORK_GROUP,
     Buffer,
     DoesNotFit,
     Epoch,
@@ -66,6 +67,16 @@ def team_group(limits: Limits, wanted: int) -> int:
             "the kernel needs work-groups of at least 16, with 80 bytes of local memory for each item"
         )
     return 1 << (most.bit_length() - 1)
+
+
+def chosen_team_group(request: PlanRequest, usual: int, bytes_per_item: int) -> int:
+    """The operator's work-group, or else `team_group`'s. Raises DoesNotFit if local memory cannot hold it."""
+    limits = request.limits
+    group = request.work_group(team_group(limits, usual))
+    if (needs := group * bytes_per_item) > limits.local_memory:
+        error = DoesNotFit(f"work_group {group}'s local memory", needs, limits.local_memory)
+        raise error.with_largest(WORK_GROUP.name, team_group(limits, group))
+    return group
 
 
 def lay_out(request: PlanRequest, page_bytes: int) -> DagLayout:

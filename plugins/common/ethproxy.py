@@ -75,9 +75,13 @@ class EthProxy(JsonConversation):
                 self.emit(Notice(complaint))
             self._complaint = complaint
 
+    def read_work(self, package: object) -> Job:
+        """Raises ValueError for malformed work."""
+        return eth_work.package_job(self.context, package, self._nonces)
+
     def _take_work(self, package: object) -> None:
         """A push has no id, or the id 0. Some pools also answer like that when they are asked."""
-        job = eth_work.package_job(self.context, package, self._nonces)
+        job = self.read_work(package)
         identifier = self.current_message.get("id")
         pushed = not identifier and (not self._asked or self._answers_by_id)
         self._answers_by_id |= bool(identifier)

@@ -1,8 +1,8 @@
 """Ethash's memory is its dataset and the cache that it is built from."""
 
-from hashrig.algorithm import WORK_GROUP, DoesNotFit, Launch, Plan, PlanRequest, Program
+from hashrig.algorithm import WORK_GROUP, Launch, Plan, PlanRequest, Program
 from hashrig_plugins.common import kernel_source
-from hashrig_plugins.common.dag_plan import TEAM_BYTES_PER_ITEM, lay_out, team_group
+from hashrig_plugins.common.dag_plan import TEAM_BYTES_PER_ITEM, chosen_team_group, lay_out
 
 OPTIONS = (WORK_GROUP,)
 PAGE_BYTES = 128
@@ -12,11 +12,7 @@ PARENTS = 256
 def plan(request: PlanRequest) -> Plan:
     limits = request.limits
     dag = lay_out(request, PAGE_BYTES)
-    group = request.work_group(team_group(limits, 128 if request.nvidia else 64))
-    if group * TEAM_BYTES_PER_ITEM > limits.local_memory:
-        raise DoesNotFit(
-            f"work_group {group}'s local memory", group * TEAM_BYTES_PER_ITEM, limits.local_memory
-        ).with_largest("work_group", team_group(limits, group))
+    group = chosen_team_group(request, 128 if request.nvidia else 64, TEAM_BYTES_PER_ITEM)
     return Plan(
         search=(Launch(Program(kernel_source(__package__), dag.defines), "search", group, dag.names),),
         buffers=dag.buffers,

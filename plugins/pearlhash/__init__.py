@@ -1,9 +1,8 @@
 """Pearl's proof of work, certificate version 3. Each tile of a noised matrix product is one ticket."""
 
-from importlib.resources import files
-
-from hashrig.algorithm import Algorithm, WorkFormat, hookimpl, lazy, read_vectors
+from hashrig.algorithm import Algorithm, WorkFormat, hookimpl, lazy
 from hashrig.pools import Dialect
+from hashrig_plugins.common import known_answers
 from hashrig_plugins.pearlhash import planner, tile, vectors
 
 HASHRIG_API = 1
@@ -17,7 +16,7 @@ def hashrig_algorithms() -> list[Algorithm]:
             summary="Noised int8 matrix products (Pearl)",
             planner=planner.plan,
             checker=lazy(f"{__name__}.checker:check"),
-            known_answers=read_vectors(files(__name__) / "vectors.json", vectors.parse)[1],
+            known_answers=known_answers(__name__, parse=vectors.parse),
             format=WorkFormat(family="pearl", header_bytes=76, nonce_bits=64),
             options=planner.OPTIONS,
             paths=planner.PATHS,

@@ -1,4 +1,4 @@
-/* BLAKE3's compression function. Its steps are separate so that a kernel can spread one over time. */
+/* BLAKE3's compression function. */
 
 #define CHUNK_START 1
 #define CHUNK_END 2

@@ -2,8 +2,7 @@
 
 import re
 
-from hashrig.pools import Context, PoolError, fields
-from hashrig_plugins.common import eth_work
+from hashrig.pools import Context, Job, PoolError, fields
 from hashrig_plugins.common.ethproxy import EthProxy
 
 _PAYMENT_ID_OR_DIFFICULTY = re.compile("[0-9a-f]{16}|[0-9a-f]{64}|[0-9]{5,}", re.IGNORECASE)
@@ -17,8 +16,8 @@ class ZanoProxy(EthProxy):
         if worker and not _PAYMENT_ID_OR_DIFFICULTY.fullmatch(worker):
             self._wallet, self.envelope = wallet, {**self.envelope, "worker": worker}
 
-    def _take_work(self, package: object) -> None:
-        job, algorithm = eth_work.package_job(self.context, package, self._nonces), self.context.algorithm
+    def read_work(self, package: object) -> Job:
+        job, algorithm = super().read_work(package), self.context.algorithm
         if len(fields.items(package, 3)) == 3 and self._job is None:
             raise PoolError("job", f"the pool's work has no height, so it does not mine {algorithm.name}")
         height = fields.items(package, 4, "the work")[3]
@@ -27,4 +26,4 @@ class ZanoProxy(EthProxy):
             fields.hex_number(height, "the height", 32)
         if algorithm.dataset and algorithm.dataset.epoch_at(job.height) != job.epoch:
             raise ValueError(f"the seed is not that of block {job.height}")
-        super()._take_work(package)
+        return job

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from hashrig.algorithm import WORK_GROUP, DoesNotFit, Launch, Option, Plan, PlanRequest, Program
 from hashrig_plugins.common import kernel_source
-from hashrig_plugins.common.dag_plan import lay_out, team_group
+from hashrig_plugins.common.dag_plan import chosen_team_group, lay_out
 from hashrig_plugins.progpow.program import program_defines
 from hashrig_plugins.progpow.variant import Variant
 
@@ -26,14 +26,9 @@ def plan(variant: Variant, request: PlanRequest) -> Plan:
     if dag.parts[0].size < _TABLE_BYTES:
         raise DoesNotFit("the first buffer of the DAG", _TABLE_BYTES, dag.parts[0].size)
     chains = request.option(CHAINS, 2 if request.nvidia and limits.compute_capability >= (8, 0) else 1)
-    group = request.work_group(team_group(limits, 256 // chains if limits.gpu else 32))
-    slots = group * _SLOT_BYTES
-    if slots > limits.local_memory:
-        raise DoesNotFit(f"work_group {group}'s local memory", slots, limits.local_memory).with_largest(
-            "work_group", team_group(limits, group)
-        )
+    group = chosen_team_group(request, 256 // chains if limits.gpu else 32, _SLOT_BYTES)
     table = request.option(TABLE, "local" if limits.gpu else "global")
-    if slots + _TABLE_BYTES > limits.local_memory:
+    if group * _SLOT_BYTES + _TABLE_BYTES > limits.local_memory:
         table = "global"
     defines = {
         **dag.defines,

@@ -10,6 +10,7 @@ import aiohttp
 
 from hashrig.config import Endpoint
 from hashrig.monitor.fleet.answer import NoStatus
+from hashrig.pools.net.body import read_within
 from hashrig.pools.net.resolver import Resolver
 from hashrig.pools.protocol.events import PoolError
 from hashrig.text import format_bytes
@@ -70,7 +71,9 @@ class Client:
                 asyncio.timeout(self._timeout),
                 self._session.get(url, headers=headers, allow_redirects=False) as reply,
             ):
-                return reply.status, await _body(reply)
+                if (body := await read_within(reply, _LARGEST_ANSWER)) is None:
+                    raise NoStatus(f"the answer is over {format_bytes(_LARGEST_ANSWER)}")
+                return reply.status, body
         except TimeoutError:
             within = f"within {self._timeout:g} s"
             if reply is not None:
@@ -91,12 +94,3 @@ class Client:
             raise NoStatus(
                 "the answer is not HTTP" if reply is None else "the answer was cut short"
             ) from None
-
-
-async def _body(reply: aiohttp.ClientResponse) -> bytes:
-    body = bytearray()
-    async for piece in reply.content.iter_any():
-        body += piece
-        if len(body) > _LARGEST_ANSWER:
-            raise NoStatus(f"the answer is over {format_bytes(_LARGEST_ANSWER)}")
-    return bytes(body)

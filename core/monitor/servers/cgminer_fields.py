@@ -137,22 +137,21 @@ def _shares(shares: Shares) -> Row:
 
 
 def _work(shares: Shares, errors: int, hashes: int, uptime: float) -> Row:
-    minutes, settled = max(uptime, 1) / 60, shares.found - shares.pending
+    minutes = max(uptime, 1) / 60
     return {
         "Hardware Errors": errors,
         "Utility": round(shares.accepted / minutes, 2),
         "Work Utility": round(sum(shares.difficulty.values()) / minutes, 4),
         "Total MH": _mega(hashes),
-        "Device Hardware%": _percent(errors, errors + settled),
-        "Device Rejected%": _percent(shares.rejected, settled),
+        "Device Hardware%": _percent(errors, errors + shares.settled),
+        "Device Rejected%": _percent(shares.rejected, shares.settled),
     }
 
 
 def _losses(shares: Shares) -> Row:
-    settled = shares.found - shares.pending
     return {
-        "Pool Rejected%": _percent(shares.rejected, settled),
-        "Pool Stale%": _percent(shares.dropped, settled),
+        "Pool Rejected%": _percent(shares.rejected, shares.settled),
+        "Pool Stale%": _percent(shares.dropped, shares.settled),
     }
 
 

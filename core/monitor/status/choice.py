@@ -7,6 +7,7 @@ from hashrig.config.sections.profit import ProfitConfig
 from hashrig.mining.snapshot import DeviceStatus, PoolStatus
 from hashrig.monitor.status.model import Candidate, Choice
 from hashrig.profit.policy.decision import Evaluation
+from hashrig.profit.prices.market import kwh_a_day
 
 
 def explain(
@@ -53,7 +54,7 @@ def _start_condition(evaluation: Evaluation, profit: ProfitConfig) -> str:
     """Name the pool that is nearest to clearing the margin, and the prices at which it would."""
     kept = 1 - profit.margin / 100
     shortfalls = [
-        (c.power_cost / (c.revenue * kept), c.name, c.revenue, c.power_cost / (c.watts * 24 / 1000))
+        (c.power_cost / (c.revenue * kept), c.name, c.revenue, c.power_cost / kwh_a_day(c.watts))
         for c in evaluation.candidates
         if kept and c.revenue and c.watts and not c.obstacle
     ]

@@ -15,6 +15,7 @@ from yarl import URL
 from hashrig.pools import Context, PoolError, Reply, Stage
 from hashrig.pools.diagnosis import hang_up_hint
 from hashrig.pools.net import transport
+from hashrig.pools.net.body import read_within
 from hashrig.pools.protocol import limits
 from hashrig.tasks import in_thread_within
 from hashrig.text import format_bytes
@@ -109,15 +110,12 @@ class JsonRpc:
         async with self._session.post(
             url, data=body, headers=await self._headers(), allow_redirects=False
         ) as answer:
-            data = bytearray()
-            async for piece in answer.content.iter_any():
-                data += piece
-                if len(data) > limit:
-                    raise PoolError("dialect", f"the answer is longer than {format_bytes(limit)}")
+            if (data := await read_within(answer, limit)) is None:
+                raise PoolError("dialect", f"the answer is longer than {format_bytes(limit)}")
             headers = {name.lower(): value for name, value in answer.headers.items()}
             return replace(self._parse(answer.status, data), headers=headers)
 
-    def _parse(self, status: int, data: bytearray) -> Reply:
+    def _parse(self, status: int, data: bytes) -> Reply:
         try:
             message = json.loads(data)
         except (ValueError, RecursionError):

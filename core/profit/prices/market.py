@@ -54,6 +54,10 @@ class CoinPrice:
         return None if self.time is None else max(unix_time - self.time, 0.0)
 
 
+def kwh_a_day(watts: float) -> float:
+    return watts * 24 / 1000
+
+
 class Market:
     """`power_cost` takes the Unix time. Elsewhere `now` is, in a running rig, a clock that never jumps."""
 
@@ -223,7 +227,7 @@ class Market:
         if not tariff or not watts:
             return 0.0
         start = max((start for start in tariff if start <= clock), default=max(tariff))
-        return watts * 24 / 1000 * tariff[start]
+        return kwh_a_day(watts) * tariff[start]
 
     def money(self, now: float) -> str:
         """The unit of every amount, with the exchange rate and its source."""

@@ -16,6 +16,7 @@ from yarl import URL
 from hashrig import __version__
 from hashrig.algorithm.registry import Registry
 from hashrig.config.sections.profit import BTC_PRICE, DAY, CoinConfig, ProfitConfig, Source
+from hashrig.pools.net.body import read_within
 from hashrig.pools.net.resolver import Resolver
 from hashrig.pools.protocol.events import PoolError
 from hashrig.profit.prices.feed import Feed, FeedError, Quote, block_height, positive
@@ -143,13 +144,10 @@ class Poller:
                 self._asked_to_wait = _retry_after(reply.headers)
                 advice = "; redirects are not followed, so give the new url" * (reply.status // 100 == 3)
                 raise FeedError(f"HTTP status {reply.status}{advice}")
-            body = b""
-            async for chunk in reply.content.iter_chunked(1 << 18):
-                body = self._within_limit(body + chunk)
-            return body
+            return self._within_limit(await read_within(reply, self.source.max_bytes))
 
-    def _within_limit(self, data: bytes) -> bytes:
-        if len(data) > self.source.max_bytes:
+    def _within_limit(self, data: bytes | None) -> bytes:
+        if data is None or len(data) > self.source.max_bytes:
             raise FeedError(f"the reply is longer than max_bytes ({self.source.max_bytes})")
         return data
 

@@ -19,8 +19,9 @@ _COLUMNS = [
     "Shares",
     "Power cost",
     "Net",
+    "Currency",
+    "Hours with no price",
 ]
-_COLUMNS += ["Currency", "Hours with no price"]
 
 
 def report(config: Config, days: int, as_json: bool) -> None:

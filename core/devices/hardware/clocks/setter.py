@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from hashrig.config.sections.clocks import CLOCK_KEYS
 from hashrig.devices.hardware.clocks import amd, nvidia
 from hashrig.devices.hardware.clocks.control import Control, Refusal
 from hashrig.devices.hardware.clocks.fan_target import FanTarget
@@ -15,8 +16,7 @@ from hashrig.errors import describe_error
 
 _TARGET = "target_temperature"
 _OFFSETS = ("core_offset", "memory_offset")
-_CLOCKS = ("core_clock", "memory_clock", *_OFFSETS)
-_ORDER = ("power_limit", "fan", _TARGET, amd.MANUAL_LEVEL, *_CLOCKS)
+_ORDER = ("power_limit", "fan", _TARGET, amd.MANUAL_LEVEL, *CLOCK_KEYS)
 """Settings are made in this order and undone in reverse, since an offset may be stable only under a lock."""
 _UNITS = {"power_limit": " W", "fan": "%"}
 
@@ -57,7 +57,7 @@ class ClockSetter:
         except Refusal as refusal:
             return Outcome(refused=dict.fromkeys(wanted, refusal))
         usable = {name: value for name, value in wanted.items() if self._accepts(name, value, outcome)}
-        if self._vendor == "amd" and usable.keys() & _CLOCKS:
+        if self._vendor == "amd" and usable.keys() & CLOCK_KEYS:
             usable[amd.MANUAL_LEVEL] = 1
         for name in reversed(_ORDER):
             if name not in usable or (name in _OFFSETS and self._applied.get(name) != usable[name]):
@@ -65,7 +65,7 @@ class ClockSetter:
         for name in _ORDER:
             if name in usable and (name == _TARGET or self._applied.get(name) != usable[name]):
                 self._set(name, usable[name], outcome)
-        if not self._applied.keys() & _CLOCKS:
+        if not self._applied.keys() & CLOCK_KEYS:
             self._restore(amd.MANUAL_LEVEL, outcome)
         if self._file and not self._before:
             self._file.unlock()
