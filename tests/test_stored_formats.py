@@ -134,8 +134,8 @@ def test_tuning_applies_for_as_long_as_the_kernel_is_the_same(store, rolling, ke
         "outside", "", _plan_outside, None, (), WorkFormat(version_rolling=True), (WORK_GROUP,)
     )
     choices, notices = Choices(kernel=kernel and store("own.cl", kernel)), []
-    recipe = plan_spec(algorithm, CARD.limits, Work(bytes(76)), choices, rolling)
-    best, rate = tuned.apply(CARD, recipe, choices, notices.append)
+    spec = plan_spec(algorithm, CARD.limits, Work(bytes(76)), choices, rolling)
+    best, rate = tuned.apply(CARD, spec, choices, notices.append)
     assert (notices, best.plan().search[0].work_group, rate) == ([], 64, 1e8)
 
 

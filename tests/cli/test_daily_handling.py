@@ -44,10 +44,12 @@ async def command(*arguments, status=0):
 
 
 async def stands_still(pool):
-    await asyncio.sleep(0.5)
+    """Whether the pool gets no share between two looks at the rig, once none is on its way."""
+    while json.loads(await command("status", "--json"))["totals"]["shares"]["pending"]:
+        pass
     before = pool.accepted
-    await asyncio.sleep(0.7)
-    return pool.accepted == before
+    (card,) = json.loads(await command("status", "--json"))["devices"]
+    return (card["state"], pool.accepted) == ("paused", before)
 
 
 def send(path, data):

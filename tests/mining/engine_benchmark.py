@@ -48,6 +48,11 @@ async def job_latencies(rig, pool):
     ]
 
 
+async def settle(rig, share_rate):
+    """Wait for a third of a second's shares, so that the start is not measured."""
+    await rig.next("share accepted", math.ceil(share_rate / 3))
+
+
 def cpu_seconds(processes):
     return sum(sum(process.cpu_times()[:2]) for process in processes)
 
@@ -55,7 +60,7 @@ def cpu_seconds(processes):
 async def mine(rig, pool, options, share_rate):
     """Ends the rig after the shares that were asked for, and says what it took of the host."""
     deadline = DEADLINE + 3 * options.shares / share_rate
-    await rig.next("share accepted", math.ceil(share_rate / 3))
+    await settle(rig, share_rate)
     worker = psutil.Process(rig.seen("worker started")[0]["pid"])
     shared = [psutil.Process(pid) for pid in (rig.process.pid, rig.checker())]
     start, before = time.monotonic(), (cpu_seconds([worker]), cpu_seconds(shared))
@@ -127,7 +132,7 @@ async def measure(name, options):
             if options.no_latency or (algorithm.dataset and algorithm.dataset.for_each_block):
                 return
             async with Rig(Path(folder), config, toy=False) as rig:
-                await rig.next("share accepted", math.ceil(share_rate / 3))
+                await settle(rig, share_rate)
                 latencies = await job_latencies(rig, pool)
                 await rig.stop()
     print(

@@ -170,3 +170,7 @@ class Rig:
         if pools:
             assert totals["accepted"] <= sum(pool.accepted for pool in pools) <= totals["found"]
         return totals
+
+    def assert_no_faults(self):
+        """After `stop`: its one card had no restart and gave no wrong result."""
+        assert [card["restarts"] + card["hardware_errors"] for card in self.seen("final summary")] == [0]

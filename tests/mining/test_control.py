@@ -86,7 +86,7 @@ async def test_epochs_and_periods_change_while_mining(tmp_path):
         await rig.stop(pool)
     assert len({share.work.height // PERIOD_BLOCKS for share in pool.shares}) == 4
     assert len(rig.seen("cache builder started", epoch=1)) == 1
-    assert [summary["restarts"] + summary["hardware_errors"] for summary in rig.seen("final summary")] == [0]
+    rig.assert_no_faults()
 
 
 @pytest.mark.parametrize(("mask", "versions"), [(0x1FFFE000, 2), (0, 1)])

@@ -12,4 +12,4 @@ async def test_epochs_that_alternate_are_each_built_once(tmp_path):
             await rig.until(lambda: pool.shares and pool.shares[-1].work.epoch == pool.epoch)
         await rig.stop(pool)
     assert len(rig.seen("loading", stage="dataset", done="0%")) == len(rig.seen("self-test passed")) == 3
-    assert [summary["restarts"] + summary["hardware_errors"] for summary in rig.seen("final summary")] == [0]
+    rig.assert_no_faults()

@@ -54,7 +54,7 @@ async def test_a_change_of_pool_is_logged_though_the_worker_dies_in_it(tmp_path)
 
 
 async def test_restarts_and_reloads_never_search_a_job_twice(tmp_path):
-    """One job throughout, so only the ledger keeps the searches apart."""
+    """One job throughout, so only the span allocator keeps the searches apart."""
     async with LocalPool(TOY, target=2**238, job_interval=3600) as pool:
         config = {"pools": [entry(pool)]}
         async with Rig(tmp_path, config, env=TWO_DEVICES) as rig:

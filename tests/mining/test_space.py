@@ -22,8 +22,8 @@ def drain(cursor, batch):
 
 @given(spaces, st.integers(1, 4), st.integers(1, 100), st.integers(1, 50))
 def test_devices_together_search_everything_once(space, devices, wanted, batch):
-    ledger, searched = SpanAllocator(), []
-    while (span := ledger.take(space, wanted, devices)).count:
+    allocator, searched = SpanAllocator(), []
+    while (span := allocator.take(space, wanted, devices)).count:
         cursor = Cursor(space)
         cursor.add(span)
         searched += drain(cursor, batch)
@@ -36,16 +36,16 @@ def test_devices_together_search_everything_once(space, devices, wanted, batch):
 
 
 def test_a_job_that_comes_back_goes_on_where_it_was():
-    ledger, job = SpanAllocator(), Space("a", 0, 2**32, 2**256, 1)
-    first = ledger.take(job, 2**32, 1)
+    allocator, job = SpanAllocator(), Space("a", 0, 2**32, 2**256, 1)
+    first = allocator.take(job, 2**32, 1)
     for other in range(1000):
-        ledger.take(Space(other, 0, 2**32, 1, 1), 5, 1)
-    assert (first.start, ledger.take(job, 2**32, 1).start) == (0, 2**32)
+        allocator.take(Space(other, 0, 2**32, 1, 1), 5, 1)
+    assert (first.start, allocator.take(job, 2**32, 1).start) == (0, 2**32)
 
 
 def test_one_device_leaves_a_small_space_to_the_others_too():
-    ledger, job = SpanAllocator(), Space("a", 0, 2**32, 1, 1)
-    assert all(ledger.take(job, 2**40, 8).count > 2**26 for _ in range(8))
+    allocator, job = SpanAllocator(), Space("a", 0, 2**32, 1, 1)
+    assert all(allocator.take(job, 2**40, 8).count > 2**26 for _ in range(8))
 
 
 def test_rigs_that_are_given_the_same_header_start_far_apart():

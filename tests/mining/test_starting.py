@@ -1,6 +1,5 @@
 """Many equal cards on a small host."""
 
-import contextlib
 import sys
 
 import psutil
@@ -15,9 +14,7 @@ COMPILING = 130 << 20
 
 
 def memory(pid):
-    with contextlib.suppress(psutil.Error):
-        return psutil.Process(pid).memory_full_info()
-    return None
+    return psutil.Process(pid).memory_full_info()
 
 
 @pytest.mark.full

@@ -17,5 +17,5 @@ async def mine_blocks(folder, name, judge, heights, target, between=None):
                     await between(rig, height)
             await rig.stop(pool)
     assert {share.work.height for share in pool.shares} == set(heights)
-    assert [summary["restarts"] + summary["hardware_errors"] for summary in rig.seen("final summary")] == [0]
+    rig.assert_no_faults()
     return rig

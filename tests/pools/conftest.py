@@ -5,7 +5,7 @@ from hashrig.pools import connector, retries
 
 @pytest.fixture(autouse=True)
 def _short_pauses(monkeypatch):
-    """The waits that spare real pools would only slow these tests. test_detection.py checks them."""
+    """The waits that spare real pools would only slow these tests."""
     monkeypatch.setattr(retries, "JITTER_SECONDS", 0.01)
     monkeypatch.setattr(connector, "PAUSE_SECONDS", 0.01)
 

@@ -79,7 +79,7 @@ def ask(rig, route="api/v1/status", method="GET"):
     address = rig.seen("api listening", kind="http")[-1]["address"].removeprefix("http://").rstrip("/")
     headers = {"Authorization": f"Bearer {API['token']}"}
     request = urllib.request.Request(f"http://{address}/{route}", headers=headers, method=method)
-    with urllib.request.urlopen(request, timeout=30) as reply:
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=30) as reply:
         return reply.read().decode() if route == "metrics" else json.load(reply)
 
 

@@ -3,6 +3,7 @@
 import errno
 import json
 import random
+from functools import partial
 
 import pytest
 
@@ -24,19 +25,11 @@ EVERYTHING = {
 _setters = {}
 
 
-class Apply:
+def apply_in_child(vendor, *request):
     """Runs in a child that has the stand-in drivers."""
-
-    def __init__(self, *arguments):
-        self.arguments = arguments
-
-    def __call__(self):
-        vendor, *request = self.arguments
-        pci = {"nvidia": nvidia.PCI, "amd": amd.PCI}[vendor]
-        outcome = _setters.setdefault(vendor, ClockSetter(pci, vendor)).apply(*request)
-        return {
-            name: str(why) for name, why in (outcome.refused | outcome.not_restored).items()
-        }, outcome.repeat
+    pci = {"nvidia": nvidia.PCI, "amd": amd.PCI}[vendor]
+    outcome = _setters.setdefault(vendor, ClockSetter(pci, vendor)).apply(*request)
+    return {name: str(why) for name, why in (outcome.refused | outcome.not_restored).items()}, outcome.repeat
 
 
 class Process:
@@ -46,7 +39,9 @@ class Process:
         self.child = child
 
     async def __call__(self, vendor, for_dataset=False, **wanted):
-        refused, self.repeat = await call(self.child, Apply(vendor, wanted, for_dataset), 60)
+        refused, self.repeat = await call(
+            self.child, partial(apply_in_child, vendor, wanted, for_dataset), 60
+        )
         return refused
 
 

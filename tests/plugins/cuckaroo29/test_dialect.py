@@ -1,19 +1,17 @@
 """Each side of Tari's dialect, against messages written out by hand."""
 
-import copy
 import itertools
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from hashrig.algorithm import Digest, Work
 from hashrig.pools import Failed, Share
 from hashrig.testing.pool import LocalPool
 from hashrig_plugins.cuckaroo29.proof import SOLUTION
-from tests.pools.dialects.test_fuzz import ODD, assert_can_be_mined, call, damaged, places, reply
-from tests.pools.helpers import HEADER, PASSWORD, Talk, algorithm, line
+from tests.plugins.dialect_checks import assert_survives_damage
+from tests.pools.dialects.test_fuzz import assert_can_be_mined, call, reply
+from tests.pools.helpers import HEADER, PASSWORD, Talk, algorithm
 from tests.testing.pool.wire import connect
 
 JOB = {
@@ -85,26 +83,15 @@ def test_a_job_of_taris_other_algorithms_fails_the_pool():
     assert event == Failed("job", "the pool's job is for sha3x, not cuckaroo29")
 
 
-def assert_sound(messages):
-    talk = start()
-    talk.feed(b"".join(map(line, messages)))
+def assert_sound(talk):
     for job in talk.jobs:
         assert_can_be_mined(job, talk.context.format)
         assert talk.submit(Share(job, 0, 0, job.nonces.start, PROOF))["pow"] == list(range(42))
     assert all(text.isprintable() and PASSWORD[:6] not in text for text in talk.notices)
 
 
-def test_every_odd_value_in_every_place():
-    messages = copy.deepcopy(SESSION)
-    for container, key in list(places(messages)):
-        good = container[key]
-        for container[key] in [*ODD, None, True, [], {}, float("inf"), good]:
-            assert_sound(messages)
-
-
-@given(st.data())
-def test_damaged_exchanges(data):
-    assert_sound(data.draw(damaged(SESSION)))
+def test_damaged_sessions_give_sound_jobs_or_none():
+    assert_survives_damage(start, SESSION, assert_sound)
 
 
 async def test_the_local_pool_verifies_each_proof():

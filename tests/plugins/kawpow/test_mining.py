@@ -14,4 +14,4 @@ async def test_it_mines_through_a_period_change(tmp_path):
             await rig.stop(pool)
     assert {pool.algorithm.period(share.work) for share in pool.shares} == {0, 1}
     assert len(rig.seen("self-test passed")) == 1
-    assert [summary["restarts"] + summary["hardware_errors"] for summary in rig.seen("final summary")] == [0]
+    rig.assert_no_faults()

@@ -21,10 +21,6 @@ REFUSED_C = struct.pack("<4Q", 0, 4, 247720, 12345)
 """A header whose first three words give b^2 = 4ac, so that c is drawn again."""
 
 
-def test_its_own_answer_of_the_first_epoch():
-    HostHasher(REAL).self_test()
-
-
 def test_mainnet_parameters_and_sizes():
     for vector in shared_json("vectors/octopus.json")["vectors"]:
         assert list(parameters(bytes.fromhex(vector["header_hash"]))) == vector["abcw"]

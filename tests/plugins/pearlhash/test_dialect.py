@@ -1,21 +1,19 @@
 """Each side of Pearl's dialect, against messages written out by hand."""
 
 import base64
-import copy
 import gzip
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from hashrig.algorithm import Work
 from hashrig.pools import Failed, LoggedIn
 from hashrig.testing.pool import LocalPool
 from hashrig_plugins.pearlhash.checker import check
 from hashrig_plugins.pearlhash.tile import TILE
-from tests.pools.dialects.test_fuzz import COMMON, ODD, assert_sound, call, damaged, places
-from tests.pools.helpers import DIALECTS, PASSWORD, Talk, line, share_of
+from tests.plugins.dialect_checks import assert_survives_damage
+from tests.pools.dialects.test_fuzz import COMMON, call
+from tests.pools.helpers import DIALECTS, PASSWORD, Talk, share_of
 from tests.testing.pool.wire import connect
 
 HEADER = (
@@ -132,25 +130,8 @@ def test_a_malformed_job_is_named_and_the_next_one_is_mined(params, complaint):
     assert [job.clean for job in talk.jobs] == [True]
 
 
-def test_every_odd_value_in_every_place():
-    messages = copy.deepcopy(SESSION)
-    for container, key in list(places(messages)):
-        good = container[key]
-        for container[key] in [*ODD, None, True, [], {}, float("inf"), good]:
-            talk = start()
-            talk.feed(b"".join(map(line, messages)))
-            assert_sound(talk)
-        assert talk.jobs
-
-
-@settings(max_examples=150)
-@given(data=st.data())
-def test_damaged_exchanges(data):
-    stream = b"".join(map(line, data.draw(damaged(SESSION))))
-    cut, talk = data.draw(st.integers(0, len(stream))), start()
-    talk.feed(stream[:cut])
-    talk.feed(data.draw(st.just(b"") | st.binary(max_size=8)) + stream[cut:])
-    assert_sound(talk)
+def test_damaged_sessions_give_sound_jobs_or_none():
+    assert_survives_damage(start, SESSION)
 
 
 @pytest.mark.parametrize(("offer", "pack"), [({}, bytes), ({"type": "v2"}, gzip.compress)])

@@ -66,4 +66,4 @@ async def test_shares_are_valid_and_a_fork_moves_the_card_to_its_next_pool(tmp_p
     assert any(
         "certificate version 4, and hashrig mines only version 3" in str(event) for event in rig.events
     )
-    assert [summary["restarts"] + summary["hardware_errors"] for summary in rig.seen("final summary")] == [0]
+    rig.assert_no_faults()

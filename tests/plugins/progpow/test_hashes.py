@@ -17,11 +17,6 @@ from tests.support import shared_file, shared_json
 
 
 @pytest.mark.parametrize("name", FORKS)
-def test_its_own_answer_of_the_first_epoch(name):
-    HostHasher(algorithm(name, small=False)).self_test()
-
-
-@pytest.mark.parametrize("name", FORKS)
 def test_heights_give_the_seeds_and_sizes_of_mainnet(name):
     dataset = algorithm(name, small=False).dataset
     for vector in shared_json(f"vectors/{name}.json")["vectors"]:

@@ -23,7 +23,7 @@ async def test_a_pool_that_simulates_the_whole_circuit_accepts_every_share(tmp_p
         pool.new_job()
         await rig.until(lambda: pool.shares[-1].job == pool.jobs[-1])
         await rig.stop(pool)
-    assert [summary["restarts"] + summary["hardware_errors"] for summary in rig.seen("final summary")] == [0]
+    rig.assert_no_faults()
 
 
 async def test_a_solo_block_reaches_a_node_with_the_header_that_was_hashed(tmp_path, monkeypatch):

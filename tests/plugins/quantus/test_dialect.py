@@ -1,12 +1,11 @@
-import copy
-
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from hashrig.algorithm import Digest
 from hashrig.pools import Failed, Share
-from tests.pools.dialects.test_fuzz import ODD, assert_sound, call, damaged, places, reply
+from tests.plugins.dialect_checks import assert_survives_damage
+from tests.pools.dialects.test_fuzz import call, reply
 from tests.pools.helpers import PASSWORD, Talk, line
 from tests.support import shared_json
 
@@ -124,21 +123,5 @@ def test_a_job_of_another_algorithm_fails_the_pool():
     assert not talk.jobs
 
 
-def test_every_odd_value_in_every_place():
-    messages = copy.deepcopy(SESSION)
-    for container, key in list(places(messages)):
-        good = container[key]
-        for container[key] in [*ODD, None, True, [], {}, [[]], float("inf"), "ff" * 64, good]:
-            talk = new_talk()
-            talk.feed(b"".join(map(line, messages)))
-            assert_sound(talk)
-        assert len(talk.jobs) == 2
-
-
-@settings(max_examples=150)
-@given(damaged(SESSION), st.integers(0, 1000), st.binary(max_size=3))
-def test_damaged_exchanges(messages, cut, noise):
-    stream, talk = b"".join(map(line, messages)), new_talk()
-    talk.feed(stream[:cut])
-    talk.feed(noise + stream[cut:])
-    assert_sound(talk)
+def test_damaged_sessions_give_sound_jobs_or_none():
+    assert len(assert_survives_damage(new_talk, SESSION)) == 2

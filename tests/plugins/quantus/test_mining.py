@@ -18,7 +18,7 @@ async def test_a_pool_with_hash_code_of_its_own_accepts_every_share(tmp_path):
         await rig.until(lambda: pool.shares[-1].job == pool.jobs[-1])
         await rig.stop(pool)
     assert all(int.from_bytes(share.digest.extra) < (2**512 - 1) // 20_000 for share in pool.shares)
-    assert [summary["restarts"] + summary["hardware_errors"] for summary in rig.seen("final summary")] == [0]
+    rig.assert_no_faults()
 
 
 async def test_the_pools_side_as_another_miner_meets_it():

@@ -1,16 +1,13 @@
 """Each side of Xelis's Stratum, against messages written out by hand."""
 
-import copy
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from hashrig.algorithm import Work
 from hashrig.algorithm.host import HostHasher
 from hashrig.pools import Failed, Notice
 from hashrig.testing.pool import LocalPool
-from tests.pools.dialects.test_fuzz import COMMON, ODD, assert_sound, call, damaged, places, reply
+from tests.plugins.dialect_checks import assert_survives_damage
+from tests.pools.dialects.test_fuzz import COMMON, call, reply
 from tests.pools.helpers import HEADER, PASSWORD, Talk, algorithm, line, share_of
 from tests.testing.pool.wire import connect, search
 
@@ -116,24 +113,8 @@ def test_a_subscription_without_a_usable_extranonce_and_key_fails_the_pool(resul
     assert "mining.subscribe cannot be used" in event.reason
 
 
-def heard(messages):
-    talk = start()
-    talk.feed(b"".join(map(line, messages)))
-    return talk
-
-
-def test_every_odd_value_in_every_place():
-    messages = copy.deepcopy(SESSION)
-    for container, key in list(places(messages)):
-        good = container[key]
-        for container[key] in [*ODD, None, True, [], {}, float("inf"), good]:
-            assert_sound(heard(messages))
-    assert heard(messages).jobs
-
-
-@given(st.data())
-def test_damaged_exchanges(data):
-    assert_sound(heard(data.draw(damaged(SESSION))))
+def test_damaged_sessions_give_sound_jobs_or_none():
+    assert_survives_damage(start, SESSION)
 
 
 async def test_the_local_pool_rebuilds_the_header_that_it_announced():

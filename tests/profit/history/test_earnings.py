@@ -27,7 +27,7 @@ def card(state="mining", pool=1):
 
 def test_each_day_sets_the_estimate_beside_the_shares(tmp_path, monkeypatch, capsys):
     buffer, file = Buffer(), tmp_path / "h"
-    books = accounts.Accounts(buffer.add_earned)
+    totals = accounts.Accounts(buffer.add_earned)
     candidates = [Candidate(0, "a"), Candidate(1, "a", rate=100, price=864, fee=0.5, power_cost=8640)]
     looks = [
         (0, card()),
@@ -40,19 +40,19 @@ def test_each_day_sets_the_estimate_beside_the_shares(tmp_path, monkeypatch, cap
     with open_history(file, create=True) as history:
         for day in "2026-12-28", "2026-12-29":
             monkeypatch.setattr(accounts, "local_day", lambda day=day: day)
-            books.forget_prices()
+            totals.forget_prices()
             for now, status in looks:
-                books.watch(status, candidates, POOLS, "EUR", now)
-                books.accept(ShareRecord("card", "a #2", "a", "sha256d", 1, 200))
-                books.accept(ShareRecord("card", "a", "a", "sha256d", 1, 200))
+                totals.watch(status, candidates, POOLS, "EUR", now)
+                totals.accept(ShareRecord("card", "a #2", "a", "sha256d", 1, 200))
+                totals.accept(ShareRecord("card", "a", "a", "sha256d", 1, 200))
                 buffer.write(history)
         stored = history.earnings()
         history.prune(0)
     sums = vars(
         Earned(seconds=16, expected=8, accepted=6, variance=6, shares=6, power_cost=1.6, unpriced_seconds=5)
     )
-    assert list(stored) == list(books.days) == [CardDay(f"2026-12-{n}", "card", "EUR") for n in (28, 29)]
-    assert [vars(day) for day in (*stored.values(), *books.days.values())] == [pytest.approx(sums)] * 4
+    assert list(stored) == list(totals.days) == [CardDay(f"2026-12-{n}", "card", "EUR") for n in (28, 29)]
+    assert [vars(day) for day in (*stored.values(), *totals.days.values())] == [pytest.approx(sums)] * 4
 
     earnings_report.report(make_config({"algorithm": "sha256d"}, feeds="yiimp", history_file=file), 7, False)
     (row,) = [line.split() for line in capsys.readouterr().out.splitlines() if line.startswith("2026")]
