@@ -249,7 +249,7 @@ async def test_soak(tmp_path, faults):
     folders = {"HASHRIG_STATE_DIR": str(tmp_path / "state"), "TMPDIR": str(tmp_path)}
     async with (
         LocalPool(TOY, **options) as plain,
-        LocalPool(TOY_DAG, **options) as with_dataset,
+        LocalPool(TOY_DAG, dialect="ethproxy", **options) as with_dataset,
         Rig(tmp_path, config([plain, with_dataset], chance, tmp_path), env=TWO_DEVICES | folders) as rig,
     ):
         devices = await rig.devices(2)
