@@ -43,6 +43,7 @@ def assert_reproduced(name, answers):
 def test_the_plugins_own_answers(name):
     answers = REGISTRY.algorithm(name).known_answers
     assert_reproduced(name, [a for a in answers if a is answers[0] or (name, a.work.epoch) in QUICK])
+    HostHasher(REGISTRY.algorithm(name)).self_test()
 
 
 @pytest.mark.parametrize(("name", "epoch"), list(by_epoch(NAMES, "vectors")))

@@ -18,7 +18,7 @@ from hashrig.cli.mining.log_file import LogFile
 from hashrig.config.sections.log import LogConfig
 from hashrig.logs import logging_to
 from hashrig.testing.pool import LocalPool
-from tests.mining.rig import Rig, entry
+from tests.mining.rig import DEADLINE, Rig, entry
 from tests.support import hashrig
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Unix sockets and signals")
@@ -44,10 +44,12 @@ async def command(*arguments, status=0):
 
 
 async def stands_still(pool):
-    """Whether the pool gets no share between two looks at the rig, once none is on its way."""
-    while json.loads(await command("status", "--json"))["totals"]["shares"]["pending"]:
-        pass
+    """Whether the card stays paused and the pool gets no share, once none is on its way."""
+    async with asyncio.timeout(DEADLINE):
+        while json.loads(await command("status", "--json"))["totals"]["shares"]["pending"]:
+            pass
     before = pool.accepted
+    await asyncio.sleep(0.7)
     (card,) = json.loads(await command("status", "--json"))["devices"]
     return (card["state"], pool.accepted) == ("paused", before)
 
