@@ -11,6 +11,7 @@ from hashrig.text import suggestion
 
 FAN_KEYS = ("fan", "target_temperature")
 CLOCK_KEYS = ("core_clock", "memory_clock", "core_offset", "memory_offset")
+"""They are set in this order, since an offset may be stable only under a lock."""
 
 
 def _in_unit(unit: str) -> BeforeValidator:
