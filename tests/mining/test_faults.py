@@ -102,6 +102,15 @@ async def test_wrong_hashes_show_even_where_no_share_is_ever_found(tmp_path):
     assert not rig.seen("pool notice")  # Such as one that the difficulty was ignored.
 
 
+async def test_shares_arrive_in_time_though_the_checker_cannot_keep_up(tmp_path):
+    """Checked in order of arrival, the shares of the fourth block would wait for ten more."""
+    async with (
+        LocalPool(TOY, target=2**247, job_interval=1, clean_jobs=True) as pool,
+        Rig(tmp_path, {"pools": [entry(pool)]}, env={"TOY_CHECK_SECONDS": "0.025"}) as rig,
+    ):
+        await rig.until(lambda: len({share.job.id for share in pool.shares}) >= 4)
+
+
 async def test_the_checkers_death_loses_no_share(tmp_path):
     async with LocalPool(TOY, target=2**237, job_interval=3600) as pool:
         config = {"pools": [entry(pool)], "mining": {"worker_timeout": "3s"}}

@@ -1,12 +1,13 @@
 """A plugin for the engine's tests: it compiles at once, and its kernel fails on request.
 
 A file in $TOY_FAULTS that is named after a worker's pid, or after its `label` option, holds one of MODES.
-The kernel behaves that way from its next header on.
+The kernel behaves that way from its next header on. $TOY_CHECK_SECONDS slows the checker down.
 """
 
 import hashlib
 import os
 import struct
+import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -75,6 +76,8 @@ def _item(cache, index):
 
 
 def check(period_blocks, work, nonce, cache):
+    if seconds := os.environ.get("TOY_CHECK_SECONDS"):
+        time.sleep(float(seconds))
     x = (_seed(work.header) + nonce & _MASK) ^ (work.height // period_blocks if period_blocks else 0)
     if cache:
         x ^= int.from_bytes(_item(cache, nonce % _ITEMS), "little")

@@ -19,6 +19,9 @@ from hashrig.process.child import Child, Silent
 log = structlog.get_logger()
 
 _RETRIES_AFTER_A_CRASH = 2
+_MOST_OPEN = 4
+"""Hashes that the checker is given at once. Of the others the newest goes next: under a lasting backlog the
+oldest are stale, and a pool that got no share would never raise its difficulty."""
 
 
 class CheckFailed(HashrigError):
@@ -45,6 +48,7 @@ class Checker:
         self._caches = caches
         self._child: Child | None = None
         self._open: deque[_Question] = deque()
+        self._waiting: list[_Question] = []
         self._given: Counter[NeedCache] = Counter()
 
     async def hash(self, question: Hash) -> Digest:
@@ -57,9 +61,10 @@ class Checker:
         for _ in range(6):
             given_before = self._given.copy()
             question = _Question(message, asyncio.get_running_loop().create_future())
-            self._open.append(question)
-            if self._child:
-                self._child.send(message)
+            if isinstance(message, Hash) and len(self._open) >= _MOST_OPEN:
+                self._waiting.append(question)
+            else:
+                self._send(question)
             value = _value(await question.answer)
             if not isinstance(need := value, NeedCache):
                 return value
@@ -71,6 +76,11 @@ class Checker:
                     if data:
                         self._child.send(CacheBytes(need, data))
         raise CheckFailed("the checker keeps losing its light cache")
+
+    def _send(self, question: _Question) -> None:
+        self._open.append(question)
+        if self._child:
+            self._child.send(question.message)
 
     async def run(self) -> None:
         """Keep a checker running until cancelled. A new one is asked whatever the last left unanswered."""
@@ -114,3 +124,5 @@ class Checker:
         future = self._open.popleft().answer
         if not future.done():
             future.set_result(answer)
+        if self._waiting and len(self._open) < _MOST_OPEN:
+            self._send(self._waiting.pop())
