@@ -53,7 +53,8 @@ KERNEL find_cycles(SEARCH_ARGS, global Graph *graph, LIST_ARGS, const uint swapp
             if (--length) end = path[length - 1];
         } else if (length < CYCLE_LENGTH) {
             bool fresh = rank_of(edge) > rank_of(start);
-            for (uint i = 1; fresh && i < length; i++) fresh = path[i] != edge;
+            const uint compared = fresh ? length : 0; /* With no early exit, the loads overlap. */
+            UNROLL_BY(8) for (uint i = 1; i < compared; i++) fresh &= path[i] != edge;
             if (fresh) path[length++] = end = edge;
         } else if (edge == start) {
             bool simple = true;

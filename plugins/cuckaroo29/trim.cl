@@ -21,7 +21,8 @@ KERNEL trim(SEARCH_ARGS, global uint *counts, global const uint2 *fine, global u
 {
     local Staging staging;
     local uint *degrees = (local uint *)staging.edges;
-    const uint bucket = get_group_id(0);
+    /* The buckets that were filled last go first, while they are still in the cache. */
+    const uint bucket = get_num_groups(0) - 1 - get_group_id(0);
     uint2 edges[HELD];
     hold(edges, fine + bucket * fine_capacity, min(counts[fine_counts + bucket], fine_capacity));
     for (uint i = get_local_id(0); i < COUNTERS / 16; i += WORK_GROUP) staging.edges[i] = 0;
