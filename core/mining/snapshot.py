@@ -75,6 +75,8 @@ class PoolOptions:
     switch_costs: Mapping[str, float]
     clocks: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     """The settings that the device mines each algorithm with."""
+    builds_dataset: bool = False
+    """Whether it is building one, which slows the search that goes on meanwhile."""
 
 
 @dataclass(frozen=True)

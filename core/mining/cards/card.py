@@ -194,5 +194,6 @@ class Card:
                 obstacles=state.obstacles(now, pool_faults),
                 switch_costs=dict(self.meter.switch_costs),
                 clocks=self._clocks.in_force(profiles),
+                builds_dataset=state.builds_dataset,
             ),
         )

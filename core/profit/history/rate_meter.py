@@ -47,6 +47,10 @@ class RateMeter:
             self.rates.set(algorithm, known.model_copy(update={"switch_cost": cost}))
             self._unsaved.add(algorithm)
             return
+        if options.builds_dataset and not known:
+            # A first measurement is so short that building the next block's dataset would decide it.
+            self._first_seen, self._start = effort, None
+            return
         if self._start is None:
             # The first report holds the warm-up.
             self._start, self._watts = effort if effort != self._first_seen else None, []
