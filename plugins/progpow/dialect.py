@@ -1,6 +1,7 @@
 """Zano's eth-proxy. Its work must name the height, which picks the program."""
 
 import re
+from dataclasses import replace
 
 from hashrig.pools import Context, Job, PoolError, fields
 from hashrig_plugins.common.ethproxy import EthProxy
@@ -26,4 +27,7 @@ class ZanoProxy(EthProxy):
             fields.hex_number(height, "the height", 32)
         if algorithm.dataset and algorithm.dataset.epoch_at(job.height) != job.epoch:
             raise ValueError(f"the seed is not that of block {job.height}")
-        return job
+        if self._job and job == replace(self._job, clean=False):
+            return self._job
+        # Zano's node says yes to a share of the last block, and then throws it away.
+        return replace(job, clean=self._job is not None and job.height > self._job.height)

@@ -33,6 +33,13 @@ def test_zanos_work_has_its_height_and_is_pushed_with_no_id():
     assert other.jobs[0].nonces != job.nonces
 
 
+def test_only_a_higher_block_retires_earlier_work():
+    talk = zano()
+    for header, height in [(1, 5), (2, 5), (3, 6), (3, 6), (4, 6), (5, 5)]:
+        talk.feed(line({"result": [f"0x{header:064x}", SEED, WORK[2], hex(3_000_000 + height)]}))
+    assert [job.clean for job in talk.jobs] == [False, False, True, False, False]
+
+
 @pytest.mark.parametrize(
     ("user", "login", "worker"),
     [
