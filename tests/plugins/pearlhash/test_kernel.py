@@ -59,7 +59,8 @@ def test_transcripts_are_those_of_the_vectors(number):
 
 def test_the_small_matrices_give_exactly_the_judges_hits():
     limits = replace(device().info.limits, gpu=False)
-    assert_exact_hits(PlanSpec(PEARL, PlanRequest(limits), None), 0xF1234567_FFFFFFFE, 5)
+    spec = PlanSpec(PEARL, PlanRequest(limits, {"path": "portable"}), None)
+    assert_exact_hits(spec, 0xF1234567_FFFFFFFE, 5)
 
 
 @pytest.mark.full
