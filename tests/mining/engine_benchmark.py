@@ -3,8 +3,8 @@
 Each algorithm is timed by `hashrig bench`, and then mined at a local pool that checks every share. Last, the
 pool sends ten clean jobs a second, to time how soon the card starts on one.
 
-The rate that `run` shows leaves out the time in which the card builds a dataset. The accepted rate does not:
-it is by the clock, from the first job to the end, and counts only the part of the shares that was accepted.
+The rate that `run` shows leaves out the time in which the card stops for a dataset. The accepted rate does
+not: it is by the clock, from the first job to the end, and counts only the accepted part of the shares.
 """
 
 import argparse
