@@ -7,7 +7,7 @@ import pytest
 
 from hashrig.testing.pool import LocalPool
 from tests.devices.hardware import nvidia
-from tests.devices.hardware.conftest import API, FAST, problems
+from tests.devices.hardware.conftest import API, FAST, ask, problems
 from tests.mining.rig import alive, entry, until
 from tests.mining.toy import TOY, TOY_DAG
 
@@ -42,6 +42,9 @@ async def test_hooks_get_their_facts_and_a_slow_one_is_killed(hardware, calls):
         async with hardware.rig(first | {"hooks": hooks, "api": API}, "nvidia") as rig:
             await rig.next("share accepted")
             await rig.until(lambda: not problems(rig))
+            # Hooks look at the cards twice a second, and must have seen this one mine its first pool.
+            mining_at = ask(rig)["uptime"]
+            await rig.until(lambda: ask(rig)["uptime"] > mining_at + 1)
             rig.reload(first | second | {"hooks": hooks})
             await rig.next("hook ran", hook="switch")
             expected = {
