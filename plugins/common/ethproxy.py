@@ -1,6 +1,7 @@
 """eth-proxy: a node's getwork calls over one TCP connection, with new work pushed as replies."""
 
 import re
+from dataclasses import replace
 
 from hashrig.pools import (
     Context,
@@ -27,6 +28,9 @@ _ABOUT_THE_LOGIN = re.compile(
 
 
 class EthProxy(JsonConversation):
+    credits_earlier_blocks = True
+    """Whether a share may still count once a higher block has come."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._nonces = context.random_nonces()
@@ -91,8 +95,9 @@ class EthProxy(JsonConversation):
         if job != self._job:
             if not pushed:  # The pool had new work and did not send it.
                 self.poll_interval = POLL_SECONDS
+            higher = self._job is not None and job.height > self._job.height
             self._job = job
-            self.emit(NewJob(job))
+            self.emit(NewJob(replace(job, clean=higher and not self.credits_earlier_blocks)))
 
     def _on_login(self, reply: Reply) -> None:
         if not reply.approved and reply.unknown_method:

@@ -1,7 +1,6 @@
 """Zano's eth-proxy. Its work must name the height, which picks the program."""
 
 import re
-from dataclasses import replace
 
 from hashrig.pools import Context, Job, PoolError, fields
 from hashrig_plugins.common.ethproxy import EthProxy
@@ -10,6 +9,9 @@ _PAYMENT_ID_OR_DIFFICULTY = re.compile("[0-9a-f]{16}|[0-9a-f]{64}|[0-9]{5,}", re
 
 
 class ZanoProxy(EthProxy):
+    credits_earlier_blocks = False
+    """Zano's node says yes to a share of the last block, and then throws it away."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         wallet, worker = context.wallet_and_worker
@@ -27,7 +29,4 @@ class ZanoProxy(EthProxy):
             fields.hex_number(height, "the height", 32)
         if algorithm.dataset and algorithm.dataset.epoch_at(job.height) != job.epoch:
             raise ValueError(f"the seed is not that of block {job.height}")
-        if self._job and job == replace(self._job, clean=False):
-            return self._job
-        # Zano's node says yes to a share of the last block, and then throws it away.
-        return replace(job, clean=self._job is not None and job.height > self._job.height)
+        return job
