@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import hashrig.devices  # noqa: F401  It sets pyopencl up, so it must come before a test imports that.
+
 ROOT = Path(__file__).parent.parent
 
 # Compiled kernels are kept between runs, inside the checkout. Nothing is written to the user's own folders.

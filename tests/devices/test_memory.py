@@ -1,4 +1,7 @@
-"""Cards with less memory than they report."""
+"""Cards with less memory than they report, and the memory that an unloaded kernel gives back."""
+
+import gc
+import sys
 
 import pyopencl as cl
 import pytest
@@ -8,7 +11,7 @@ from hashrig.algorithm.host import HostHasher
 from hashrig.devices.info import OutOfMemory
 from hashrig.devices.runtime import tuned
 from tests.devices.toy import Card
-from tests.plugins.kernels.trial import device, small, some_work
+from tests.plugins.kernels.trial import Trial, device, small, some_work
 
 ETHASH, NEOSCRYPT = small("ethash"), small("neoscrypt")
 WORK = some_work(ETHASH, epoch=5)
@@ -120,3 +123,15 @@ def test_a_dag_is_still_split_as_the_card_requires_beside_a_plan_that_is_mining(
     card = Card(largest=THIRD, gpu=True, max_buffer=THIRD)
     card.mining = Plan(())
     assert len(load_dag(card)) == 3
+
+
+def test_loading_again_and_again_keeps_nothing_on_the_host():
+    def objects_after(loads):
+        for _ in range(loads):
+            with Trial(small("cuckaroo29")) as trial:
+                kernels = len(trial.plan.search)
+        gc.collect()
+        return sys.getallocatedblocks() / kernels
+
+    before = objects_after(3)
+    assert objects_after(20) - before < 40

@@ -1,6 +1,7 @@
 """One open device: its context, its programs and its memory."""
 
 import contextlib
+import linecache
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -48,6 +49,15 @@ def driver_errors(doing: str, allocating: bool = False) -> Iterator[None]:
     except cl.Error as error:
         kind = OutOfMemory if allocating and error.code in _MEMORY_ERRORS else DeviceError
         raise kind(f"{doing} failed: {printable(error)}") from error
+
+
+def new_kernel(program: cl.Program, name: str) -> cl.Kernel:
+    """pyopencl writes Python code for each kernel, and would keep its text until the process ends."""
+    kernel = cl.Kernel(program, name)
+    for file in list(linecache.cache):
+        if "pyopencl invoker" in file:
+            linecache.cache.pop(file, None)
+    return kernel
 
 
 def finished(event: cl.Event) -> bool:
@@ -165,7 +175,7 @@ class Device:
             return cl.enqueue_fill_buffer(
                 queue, buffer, np.zeros(1, np.uint8 if size % 4 else np.uint32), 0, size
             )
-        kernel = cl.Kernel(self.build(_TOUCH, lambda _: None), "touch")
+        kernel = new_kernel(self.build(_TOUCH, lambda _: None), "touch")
         kernel.set_arg(0, buffer)
         return cl.enqueue_nd_range_kernel(queue, kernel, (size // _PAGE // 256 * 256,), None)
 

@@ -21,7 +21,7 @@ from hashrig.algorithm.plan import Launch, Plan, Setup
 from hashrig.algorithm.work import MAX_TARGET, KnownAnswer, Work, prefix, weighted
 from hashrig.devices.info import DeviceError, SelfTestError
 from hashrig.devices.runtime.batch import SLICES_QUEUED, Batch, ResultSlot
-from hashrig.devices.runtime.device import Device, driver_errors, finished, wait
+from hashrig.devices.runtime.device import Device, driver_errors, finished, new_kernel, wait
 from hashrig.devices.runtime.pacing import BatchSizer
 from hashrig.devices.runtime.planning import PlanSpec
 
@@ -110,7 +110,7 @@ class Searcher:
     def _bind(self, launch: Launch, standard_arguments: int = _SEARCH_ARGUMENTS) -> cl.Kernel:
         program = self.device.build(launch.program, self._notice)
         with driver_errors(f"loading the kernel '{launch.kernel}'"):
-            kernel = cl.Kernel(program, launch.kernel)
+            kernel = new_kernel(program, launch.kernel)
             for index, name in enumerate(launch.buffers, standard_arguments):
                 kernel.set_arg(index, self._buffers[name])
             for index, number in enumerate(launch.numbers, standard_arguments + len(launch.buffers)):
