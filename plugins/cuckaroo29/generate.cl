@@ -5,6 +5,8 @@
 
 #include "scatter.cl"
 
+#define STEPS_UNROLLED 8
+
 KERNEL generate(SEARCH_ARGS, global const Graph *graph, global uint *counts, global uint2 *part0,
                 global uint2 *part1, global uint2 *part2, global uint2 *part3, const uint ways, const uint capacity)
 {
@@ -33,7 +35,7 @@ KERNEL generate(SEARCH_ARGS, global const Graph *graph, global uint *counts, glo
             const uint2 edge = staging.edges[i];
             const uint place = staging.offset[way_of(edge.x, 1, ways)] + i;
             global uint2 *buckets = PARTS == 1 ? part0 : parts[way_of(edge.x, 1, PARTS)];
-            if (place < capacity) buckets[way_of(edge.x, PARTS, ways / PARTS) * capacity + place] = edge;
+            if (place < capacity) buckets[coarse_index(way_of(edge.x, PARTS, ways / PARTS), ways / PARTS, place)] = edge;
         }
     }
 }

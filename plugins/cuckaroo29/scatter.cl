@@ -57,21 +57,32 @@ INLINE uint stage(local Staging *staging, const uint2 edges[HELD], const bool al
     return total;
 }
 
-INLINE void scatter(local Staging *staging, const uint2 edges[HELD], uint ranges, uint ways, global uint *counts,
-                    global uint2 *buckets, uint capacity)
+/* Coarse buckets take turns in memory, CHUNK edges at a time. They fill at the same pace, so the stores into
+ * all of them stay close together, which is faster. */
+INLINE uint coarse_index(uint bucket, uint buckets, uint place)
 {
-    const uint total = stage(staging, edges, false, ranges, ways, counts);
+    return (place / CHUNK * buckets + bucket) * CHUNK + place % CHUNK;
+}
+
+/* Stores the `total` edges that `stage` has sorted. */
+INLINE void store_coarse(local const Staging *staging, uint total, uint ways, global uint2 *coarse, uint capacity)
+{
     UNROLL_BY(4) for (uint i = get_local_id(0); i < total; i += WORK_GROUP) {
         const uint2 edge = staging->edges[i];
-        const uint way = way_of(edge.x, ranges, ways), place = staging->offset[way] + i;
-        if (place < capacity) buckets[way * capacity + place] = edge;
+        const uint way = way_of(edge.x, 1, ways), place = staging->offset[way] + i;
+        if (place < capacity) coarse[coarse_index(way, ways, place)] = edge;
     }
 }
 
-/* Gives each work item its share of `size` edges. */
-INLINE void hold(uint2 edges[HELD], global const uint2 *source, uint size)
+/* Gives each work item its share of `size` edges. Its first is at `own`, and the others are `stride` apart. */
+INLINE void hold(uint2 edges[HELD], global const uint2 *own, uint stride, int size)
 {
-    const int left = size - (uint)get_local_id(0);
-    source += get_local_id(0);
-    UNROLL for (int i = 0; i < HELD; i++) edges[i] = i * WORK_GROUP < left ? source[i * WORK_GROUP] : (uint2)(NO_NODE);
+    const int left = size - (int)get_local_id(0);
+    UNROLL for (int i = 0; i < HELD; i++) edges[i] = i * WORK_GROUP < left ? own[i * stride] : (uint2)(NO_NODE);
+}
+
+/* Holds a coarse bucket's edges from place `from` on, but none from `end` on. CHUNK must divide WORK_GROUP. */
+INLINE void hold_coarse(uint2 edges[HELD], global const uint2 *coarse, uint bucket, uint buckets, uint from, uint end)
+{
+    hold(edges, coarse + coarse_index(bucket, buckets, from + get_local_id(0)), WORK_GROUP * buckets, end - from);
 }

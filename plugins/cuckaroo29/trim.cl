@@ -24,7 +24,7 @@ KERNEL trim(SEARCH_ARGS, global uint *counts, global const uint2 *fine, global u
     /* The buckets that were filled last go first, while they are still in the cache. */
     const uint bucket = get_num_groups(0) - 1 - get_group_id(0);
     uint2 edges[HELD];
-    hold(edges, fine + bucket * fine_capacity, min(counts[fine_counts + bucket], fine_capacity));
+    hold(edges, fine + bucket * fine_capacity + get_local_id(0), WORK_GROUP, min(counts[fine_counts + bucket], fine_capacity));
     for (uint i = get_local_id(0); i < COUNTERS / 16; i += WORK_GROUP) staging.edges[i] = 0;
     reset_staging(&staging, ways);
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -41,5 +41,6 @@ KERNEL trim(SEARCH_ARGS, global uint *counts, global const uint2 *fine, global u
         const bool several = degrees[counter / 8] >> counter % 8 * 4 & 14;
         edges[i] = (uint2)(several ? edges[i].y : NO_NODE, edges[i].x);
     }
-    scatter(&staging, edges, 1, ways, counts + coarse_counts, coarse + coarse_start, coarse_capacity);
+    const uint total = stage(&staging, edges, false, 1, ways, counts + coarse_counts);
+    store_coarse(&staging, total, ways, coarse + coarse_start, coarse_capacity);
 }
