@@ -46,13 +46,15 @@ def in_thread(function: Callable[[], _Result]) -> Future[_Result]:
     future: Future[_Result] = Future()
     future.set_running_or_notify_cancel()
 
-    def run() -> None:
+    def run(outcome: Future[_Result]) -> None:
         try:
-            future.set_result(function())
+            outcome.set_result(function())
         except BaseException as error:
-            future.set_exception(error)
+            outcome.set_exception(error)
+            # The error refers to this frame. A cycle would keep alive all that the function held.
+            del outcome
 
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=run, args=(future,), daemon=True).start()
     return future
 
 

@@ -130,7 +130,7 @@ def _fit(
         try:
             return Searcher(device, spec, cache, progress, notice)
         except OutOfMemory as error:
-            failure = error
+            failure = str(error)  # The error itself would keep the searcher alive, in a cycle.
         if (smaller := _shrink(spec, reported.max_buffer)) is None:
             break
         if device.mining and smaller.request.limits != reported:

@@ -1,7 +1,9 @@
 """Which datasets a worker holds, on a device whose memory is counted."""
 
+import gc
 import queue
 import random
+import threading
 import tracemalloc
 from dataclasses import replace
 
@@ -11,6 +13,7 @@ from hashrig.algorithm import Work
 from hashrig.algorithm.choices import Choices
 from hashrig.algorithm.host import CacheFile, CacheMissing, load_cache
 from hashrig.devices.runtime.device import Device
+from hashrig.devices.runtime.searcher import Searcher
 from hashrig.mining.messages import (
     AlgorithmSpec,
     BeginLoad,
@@ -122,6 +125,53 @@ def test_the_next_blocks_dataset_is_built_ahead_where_two_fit(monkeypatch, limit
     worker.mine(5, 6, 7, 20, name="autolykos2")
     assert worker.built == built
     assert worker.card.in_use <= min(limits.values()) + 2 * RESULTS
+
+
+@pytest.fixture
+def new_searchers():
+    """Counts them with the garbage collector off, since a worker seldom has a full collection."""
+
+    def alive():
+        for thread in set(threading.enumerate()) - threads:
+            if thread.name.endswith("(run)"):  # It is from `in_thread`.
+                thread.join(60)
+        return sum(type(each) is Searcher for each in gc.get_objects())
+
+    threads = set(threading.enumerate())
+    gc.collect()
+    gc.disable()
+    before = alive()
+    yield lambda: alive() - before
+    gc.enable()
+
+
+def test_a_dataset_that_is_abandoned_leaves_no_searcher_and_so_no_queue(monkeypatch, new_searchers):
+    worker = Worker(monkeypatch)
+    worker.mine(5, name="autolykos2")
+    allocate, building, switched = worker.card.allocate, threading.Event(), threading.Event()
+
+    def allocate_after_a_switch(*arguments):
+        building.set()
+        assert switched.wait(60)
+        return allocate(*arguments)
+
+    monkeypatch.setattr(worker.card, "allocate", allocate_after_a_switch)
+    for epoch in range(10, 13):
+        building.clear()
+        switched.clear()
+        worker.loader.build_ahead(kernel("autolykos2"), Work(bytes(32), epoch), worker.searcher)
+        assert building.wait(60)
+        worker.loader.prepare(Prepare(1, None))
+        switched.set()
+        worker.loader._latest.result()
+    assert new_searchers() == 2, "the one that mines, and the next block's"
+    assert worker.built == [5, 6]
+
+
+def test_a_dataset_that_finds_no_free_memory_leaves_no_searcher(monkeypatch, new_searchers):
+    worker = Worker(monkeypatch, free=ONE_TABLE + RESULTS)
+    worker.mine(5, 6, 7, name="autolykos2")
+    assert new_searchers() == 1
 
 
 def test_a_dataset_for_each_block_warns_once_and_weeks_ahead(monkeypatch):
