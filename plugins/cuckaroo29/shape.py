@@ -51,10 +51,13 @@ class Shape:
         splitting = [each for each in rounds if isinstance(each, FineRound)]
         # A round of `trim` fills the buckets of the round after it.
         filled = max((each.ranges for each in rounds[1 : len(splitting) + 1]), default=1)
-        split = self._split(fine, max((each.ways for each in splitting), default=1))
-        others = self._trim(fine, filled), self._trim_coarse(coarse)
-        tile = fine.staged // self._chunk * self._chunk
-        return Kernels(self._generate(rounds[0].ranges), split, *others, tile, self._chunk), rounds
+        kernels = Kernels(
+            generate=self._generate(rounds[0].ranges),
+            split=self._split(fine, max((each.ways for each in splitting), default=1)),
+            trim=self._trim(fine, filled),
+            trim_coarse=self._trim_coarse(coarse),
+        )
+        return kernels, rounds
 
     @property
     def _chunk(self) -> int:

@@ -27,10 +27,16 @@ class Kernels:
     split: Launch
     trim: Launch
     trim_coarse: Launch
-    tile: int
-    """The edges that one work-group of `split` reads."""
-    chunk: int
-    """See `coarse_index` in scatter.cl."""
+
+    @property
+    def tile(self) -> int:
+        """The edges that one work-group of `split` reads."""
+        return int(self.split.program.defines["STAGED"])
+
+    @property
+    def chunk(self) -> int:
+        """See `coarse_index` in scatter.cl. Every kernel has the same."""
+        return int(self.split.program.defines["CHUNK"])
 
 
 @dataclass(frozen=True)
