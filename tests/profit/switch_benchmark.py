@@ -10,11 +10,13 @@ import asyncio
 import contextlib
 import itertools
 import json
+import math
 import random
 import statistics
 import tempfile
 import time
 from collections import defaultdict
+from datetime import datetime
 from pathlib import Path
 
 import psutil
@@ -100,6 +102,23 @@ def show(title, switches, builds=None):
         print(f"  {name:12} {line}")
 
 
+def compare_with_shares(switches, began, ended, worth):
+    """`worth` has each algorithm's accepted shares, in seconds. A stay includes the switch that ends it."""
+    stayed, logged = defaultdict(float), defaultdict(float)
+    moments = [began, *(datetime.fromisoformat(event["timestamp"]).timestamp() for event in switches), ended]
+    names = [switches[0]["was"], *(event["algorithm"] for event in switches)]
+    for name, (start, end) in zip(names, itertools.pairwise(moments), strict=True):
+        stayed[name] += end - start
+    for event in switches:
+        logged[event["was"]] += event.get("seconds_lost", 0)
+    rows = {name: (stayed[name], logged[name], shares) for name, shares in worth.items()}
+    rows["all"] = ended - began, sum(logged.values()), list(itertools.chain(*worth.values()))
+    print("Seconds lost, by the algorithm that was mining")
+    for name, (seconds, by_log, shares) in rows.items():
+        by_shares = f"{seconds - sum(shares):.1f} ± {math.hypot(*shares):.1f}"
+        print(f"  {name:12} of {seconds:.1f}: {by_log:.1f} by the log, {by_shares} by the accepted shares")
+
+
 async def measure(folder, names, switches, small):
     algorithms = {algorithm.name: algorithm for algorithm in map(installed_plugins().algorithm, names)}
     names, epochs = list(algorithms), {name: epoch_of(each, small) for name, each in algorithms.items()}
@@ -166,17 +185,17 @@ async def measure(folder, names, switches, small):
     print(f"{len(made)} switches in {ended - began:.0f} s, over {len(pairs)} pairs")
     for count, in_use in memory.items():
         print(f"Memory on {names[0]} after {count:3} switches: {in_use}")
-    worth = [
-        algorithms[name].format.hashes_per_share(share.job.target) / rates[name]
+    worth = {
+        name: [
+            algorithms[name].format.hashes_per_share(share.job.target) / rates[name]
+            for share in pool.shares
+            if began < share.time < ended
+        ]
         for name, pool in pools.items()
-        for share in pool.shares
-        if began < share.time < ended
-    ]
+    }
     for name, pool in pools.items():
         print(f"  {name:12} {format_rate(rates[name], algorithms[name].format.unit)}, {pool.accepted} shares")
-    noise = sum(seconds**2 for seconds in worth) ** 0.5
-    print(f"Lost in all, by the log: {sum(event.get('seconds_lost', 0) for event in made):.1f} s")
-    print(f"Lost in all, by the pools' accepted shares: {ended - began - sum(worth):.1f} ± {noise:.1f} s")
+    compare_with_shares(made, began, ended, worth)
     print(f"Shares: {totals['found']} found, {totals['accepted']} accepted, the rest {totals['reasons']}")
     print(f"Workers started: {len(rig.seen('worker started'))}")
     warnings = (event for event in rig.events if event["level"] in ("warning", "error"))
