@@ -2,6 +2,7 @@
 
 import contextlib
 import sqlite3
+from pathlib import Path
 
 import pytest
 
@@ -10,15 +11,20 @@ from hashrig.algorithm.choices import Choices
 from hashrig.algorithm.registry import Registry
 from hashrig.algorithm.work import Work
 from hashrig.config import config_from_values, load_config, select_devices
+from hashrig.config.sections.alerts import AlertsConfig
+from hashrig.devices.hardware.clocks.saved import SavedSettings
 from hashrig.devices.runtime import tuned
 from hashrig.devices.runtime.planning import plan_spec
+from hashrig.monitor.alerts import notifier
 from hashrig.pools import Context
 from hashrig.pools.remembered import RememberedDialect
 from hashrig.pools.solo.store import FoundBlock, read_block
 from hashrig.profit.history.database import open_history
+from hashrig.profit.history.earnings import CardDay, Earned
 from hashrig.profit.history.rates import Rate, Rates
 from hashrig.profit.prices.feed import Quote
 from tests.devices.trials.conftest import CARD
+from tests.mining.rig import until
 from tests.pools.helpers import algorithm, pool_config
 
 REGISTRY = Registry()
@@ -36,6 +42,13 @@ INSERT INTO latest VALUES (61.0, 'card', 'stay', 0, 'best', 'Stay on a.', '[{{
   "pool": 0, "name": "a", "algorithm": "groestl", "rate": 1e8, "price": 2e-12, "fee": 0.5, "accepted": 1.0,
   "power_cost": 0.0, "switch_cost": 3.0, "watts": null, "age": 1.0, "source": "file", "unlisted": false,
   "obstacle": ""}}]', 0, 'BTC a day');
+"""
+OPTIONAL_HISTORY_TABLES = """
+CREATE TABLE currency_prices (time, feed, algorithm, price, coin, title, currency);
+CREATE TABLE earnings (day, device, currency, seconds, expected, accepted, variance, shares, power_cost,
+  unpriced_seconds, UNIQUE (day, device, currency));
+INSERT INTO currency_prices VALUES (90.0, 'file', 'quantus', 1e-9, 'QTC', '', 'EUR');
+INSERT INTO earnings VALUES ('2026-12-29', 'card', 'EUR', 3600.0, 0.5, 0.4, 0.02, 8, 0.1, 30.0);
 """
 CONFIG = """
 version: 1
@@ -189,6 +202,52 @@ def test_a_profit_history(tmp_path):
         (evaluation,) = history.latest()
     assert (evaluation.device, evaluation.decision.sentence) == ("card", "Stay on a.")
     assert evaluation.candidates[0].net == pytest.approx(1e-4)
+
+
+def test_a_profit_history_with_earnings_and_prices_in_another_currency(tmp_path):
+    with contextlib.closing(sqlite3.connect(tmp_path / "rig.sqlite")) as database:
+        database.executescript(HISTORY + OPTIONAL_HISTORY_TABLES)
+    with open_history(tmp_path / "rig.sqlite") as history:
+        assert list(history.polls(70)) == [(90.0, "file", [Quote("quantus", 1e-9, "QTC", currency="EUR")])]
+        assert history.earnings() == {
+            CardDay(day="2026-12-29", device="card", currency="EUR"): Earned(
+                seconds=3600,
+                expected=0.5,
+                accepted=0.4,
+                variance=0.02,
+                shares=8,
+                power_cost=0.1,
+                unpriced_seconds=30,
+            )
+        }
+
+
+def test_what_a_card_had_before_its_clocks_were_set(store):
+    boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    store(
+        "clocks/0000-01-00.0.json",
+        f'{{"version": 1, "boot": "{boot}", "before": {{"power_limit": 320000, "fan": [null, 40]}}}}',
+    )
+    settings = SavedSettings("0000:01:00.0")
+    assert settings.lock() == {"power_limit": 320000, "fan": [None, 40]}
+    settings.unlock()
+
+
+async def test_a_problem_that_an_alert_has_told_of(store, monkeypatch):
+    async def deliver(url, message):
+        sent.append(message.body)
+
+    store(
+        "alerts/2f3c3e5cf3c63b64.json",
+        '{"version": 1, "by_recipient": {"c0519aee0a7d39ad": {"cards_missing": ["critical", "No card"]}}}',
+    )
+    sent = []
+    monkeypatch.setattr(notifier, "deliver", deliver)
+    opened = await notifier.Notifier.open("shed", 0)
+    opened.update(AlertsConfig(notify=["json://127.0.0.1:1/"]), {}, 3600)
+    await until(lambda: sent, deadline=10)
+    await opened.sending.close()
+    assert sent == ["Ended: No card"]
 
 
 async def test_a_remembered_dialect(store):
