@@ -1,5 +1,6 @@
 """Files as version 1 of each format has them. These stay as they are: a later format adds its own."""
 
+import asyncio
 import contextlib
 import sqlite3
 from pathlib import Path
@@ -24,7 +25,6 @@ from hashrig.profit.history.earnings import CardDay, Earned
 from hashrig.profit.history.rates import Rate, Rates
 from hashrig.profit.prices.feed import Quote
 from tests.devices.trials.conftest import CARD
-from tests.mining.rig import until
 from tests.pools.helpers import algorithm, pool_config
 
 REGISTRY = Registry()
@@ -245,8 +245,7 @@ async def test_a_problem_that_an_alert_has_told_of(store, monkeypatch):
     monkeypatch.setattr(notifier, "deliver", deliver)
     opened = await notifier.Notifier.open("shed", 0)
     opened.update(AlertsConfig(notify=["json://127.0.0.1:1/"]), {}, 3600)
-    await until(lambda: sent, deadline=10)
-    await opened.sending.close()
+    await asyncio.gather(*opened.sending)
     assert sent == ["Ended: No card"]
 
 
