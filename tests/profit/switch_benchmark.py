@@ -104,13 +104,13 @@ def show(title, switches, builds=None):
 
 def compare_with_shares(switches, began, ended, worth):
     """`worth` has each algorithm's accepted shares, in seconds. A stay includes the switch that ends it."""
-    stayed, logged = defaultdict(float), defaultdict(float)
-    moments = [began, *(datetime.fromisoformat(event["timestamp"]).timestamp() for event in switches), ended]
-    names = [switches[0]["was"], *(event["algorithm"] for event in switches)]
-    for name, (start, end) in zip(names, itertools.pairwise(moments), strict=True):
-        stayed[name] += end - start
+    stayed, logged, since = defaultdict(float), defaultdict(float), began
     for event in switches:
+        moment = datetime.fromisoformat(event["timestamp"]).timestamp()
+        stayed[event["was"]] += moment - since
         logged[event["was"]] += event.get("seconds_lost", 0)
+        since = moment
+    stayed[switches[-1]["algorithm"]] += ended - since
     rows = {name: (stayed[name], logged[name], shares) for name, shares in worth.items()}
     rows["all"] = ended - began, sum(logged.values()), list(itertools.chain(*worth.values()))
     print("Seconds lost, by the algorithm that was mining")
